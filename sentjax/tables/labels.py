@@ -14,7 +14,7 @@ from sentjax.tables.table import NUMBER, Table
 
 logger = logging.getLogger(__name__)
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 _SYNONYMS = {
     **dict.fromkeys(("neg", "负面", "负向", "消极", "差评"), "negative"),
     **dict.fromkeys(("neu", "中性", "中立", "中评"), "neutral"),
