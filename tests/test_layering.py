@@ -4,7 +4,8 @@ import pytest
 import samples
 
 # Each part imports only from the parts before it.
-ORDER = ["errors", "progress", "memory", "storage", "user_code", "devices", "batching", "occlusion", "tables", "text"]
+ORDER = ["errors", "progress", "memory", "storage", "user_code", "devices", "batching"]
+ORDER += ["jaxprs", "polynomials", "occlusion", "tables", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
 ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]
 PACKAGE = samples.ROOT / "sentjax"
@@ -22,7 +23,7 @@ def imported_parts(path):
     "part", sorted({path.stem for path in PACKAGE.iterdir()} - {"__init__", "__pycache__", "bundled", "py"})
 )
 def test_imports_go_one_way(part):
-    allowed = {part} if part == "occlusion" else set(ORDER[: ORDER.index(part) + 1])
+    allowed = {part, "jaxprs", "polynomials"} if part == "occlusion" else set(ORDER[: ORDER.index(part) + 1])
     for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
         assert set(imported_parts(path)) <= allowed, path
 

@@ -12,9 +12,9 @@ from flax import traverse_util
 from jax.extend.core import JaxprEqn, Var
 
 from sentjax.attribution.subject import Case, NotApplicable, totals
+from sentjax.jaxprs import run_equations
 from sentjax.models import mask
 from sentjax.models.ngrams import NGrams, ngram_rows
-from sentjax.occlusion.interpreter import run_equations
 
 Array = jax.Array
 

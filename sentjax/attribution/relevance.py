@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import Jaxpr, JaxprEqn, Literal
+from jax.extend.core import ClosedJaxpr
 
 from sentjax.attribution.embeddings import Array, Call, by_position, split
 from sentjax.attribution.subject import NotApplicable
+from sentjax.jaxprs import Equation, Scan, walk
 
 EPSILON = 0.01
 
-_CALLS = ("jit", "closed_call", "custom_jvp_call", "custom_vjp_call", "remat2", "checkpoint")
 # These pick, move or add up their inputs. A maximum picks its winner, which takes all the relevance.
 _ROUTES = (
     *("add", "cumsum", "reduce_sum", "reduce_window_sum"),
@@ -87,42 +87,34 @@ def _activation(neuron: Signal, output: Array) -> Signal:
     return Signal(output, neuron.present, output * fraction, fraction)
 
 
-def _scan(eqn: JaxprEqn, inputs: Sequence[Any]) -> list[Any]:
-    fixed, carried = eqn.params["num_consts"], eqn.params["num_carry"]
+def _scan(scan: Scan, inputs: Sequence[Any]) -> list[Any]:
+    parts = scan.split(inputs)
 
     def lifted(states: Sequence[Any]) -> list[Any]:
         return [_signal(state) if _is_float(_value(state)) else state for state in states]
 
     def step(carry: list[Any], row: list[Any]) -> tuple[list[Any], list[Any]]:
-        outputs = lifted(_run(eqn.params["jaxpr"], [*inputs[:fixed], *carry, *row]))
-        return outputs[:carried], outputs[carried:]
+        outputs = lifted(_run(scan.body, [*parts.consts, *carry, *row]))
+        return outputs[: scan.num_carry], outputs[scan.num_carry :]
 
-    rows = [_signal(state) if isinstance(state, Untraceable) else state for state in inputs[fixed + carried :]]
-    start = lifted(inputs[fixed : fixed + carried])
-    carry, stacked = jax.lax.scan(step, start, rows, eqn.params["length"], eqn.params["reverse"])
+    rows = [_signal(state) if isinstance(state, Untraceable) else state for state in parts.rows]
+    carry, stacked = jax.lax.scan(step, lifted(parts.carry), rows, scan.length, scan.reverse)
     return [*carry, *stacked]
 
 
-def _evaluate(eqn: JaxprEqn, arrays: Sequence[Array]) -> list[Array]:
-    outputs = eqn.primitive.bind(*arrays, **eqn.primitive.get_bind_params(eqn.params))
-    return list(outputs) if eqn.primitive.multiple_results else [outputs]
-
-
-def _equation(eqn: JaxprEqn, inputs: Sequence[Any]) -> list[Any]:
-    name, values = eqn.primitive.name, [_value(state) for state in inputs]
-    if name in _CALLS:
-        return _run(eqn.params.get("jaxpr") or eqn.params["call_jaxpr"], inputs)
+def _equation(equation: Equation, inputs: Sequence[Any]) -> list[Any]:
+    name, values = equation.name, [_value(state) for state in inputs]
     live = [at for at, state in enumerate(inputs) if isinstance(state, Signal)]
     causes = [state.cause for state in inputs if isinstance(state, Untraceable)]
     if name == "scan" and (live or causes):
-        return _scan(eqn, inputs)
-    outputs = _evaluate(eqn, values)
+        return _scan(Scan.of(equation.eqn), inputs)
+    outputs = equation.evaluate(values)
     if name in _GATES or not (live or causes) or not any(map(_is_float, outputs)):
         return outputs
 
     def given(constants: Sequence[Array], *arrays: Array) -> list[Array]:
         chosen = dict(zip(live, arrays))
-        return _evaluate(eqn, [chosen.get(at, constant) for at, constant in enumerate(constants)])
+        return equation.evaluate([chosen.get(at, constant) for at, constant in enumerate(constants)])
 
     signals, function = [inputs[at] for at in live], functools.partial(given, values)
     if not causes:
@@ -137,17 +129,9 @@ def _equation(eqn: JaxprEqn, inputs: Sequence[Any]) -> list[Any]:
     return [Untraceable(output, [*causes, name][0]) if _is_float(output) else output for output in outputs]
 
 
-def _run(called: Any, inputs: Sequence[Any]) -> list[Any]:
-    """The outputs of a jaxpr, open or closed. Each input is a `Signal`, an `Untraceable` or a constant."""
-    jaxpr: Jaxpr = getattr(called, "jaxpr", called)
-    states = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*getattr(called, "consts", ()), *inputs]))
-
-    def find(atoms: Sequence[Any]) -> list[Any]:
-        return [atom.val if isinstance(atom, Literal) else states[atom] for atom in atoms]
-
-    for eqn in jaxpr.eqns:
-        states.update(zip(eqn.outvars, _equation(eqn, find(eqn.invars))))
-    return find(jaxpr.outvars)
+def _run(jaxpr: ClosedJaxpr, inputs: Sequence[Any]) -> list[Any]:
+    """The outputs of a jaxpr. Each input is a `Signal`, an `Untraceable` or a constant."""
+    return walk(jaxpr, inputs, lambda array: array, _equation)
 
 
 @by_position

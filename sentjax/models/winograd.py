@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sentjax.occlusion.polynomials import combine, evaluation, interpolation
+from sentjax.polynomials import combine, evaluation, interpolation
 
 Array = jax.Array
 

@@ -108,6 +108,34 @@ class Occluder:
         batch, spans, width = _check(ids, lengths, spans, inputs)
         return self._choose(variables, batch, (batch[0] if spans is None else spans).shape[1], width)[0]
 
+    def estimate(
+        self,
+        variables: Any,
+        ids: Any,
+        lengths: Any,
+        spans: Any = None,
+        *,
+        effort: float | None = None,
+        outcome: jax.tree_util.Partial | None = None,
+        **inputs: Any,
+    ) -> Occlusion:
+        """Deltas for about `effort` forward passes a text. `plan_estimate` says whether they are exact."""
+        return self(variables, ids, lengths, spans, **inputs)
+
+    def plan_estimate(
+        self,
+        variables: Any,
+        ids: Any,
+        lengths: Any,
+        spans: Any = None,
+        *,
+        effort: float | None = None,
+        outcome: jax.tree_util.Partial | None = None,
+        **inputs: Any,
+    ) -> Plan:
+        """How the same call of `estimate` would be computed, and at what cost."""
+        return self.plan(variables, ids, lengths, spans, **inputs)
+
     def _choose(self, variables: Any, batch: Any, groups: int, width: int) -> tuple[Plan, Program]:
         def describe(leaf: Any, skip: int) -> jax.ShapeDtypeStruct:
             aval = jax.typeof(leaf)

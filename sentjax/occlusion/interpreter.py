@@ -9,27 +9,12 @@ from typing import Any
 import jax
 import numpy as np
 from jax import lax
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, JaxprEqn
 
+from sentjax.jaxprs import Equation, walk
 from sentjax.occlusion import linear, local, pooling, recurrence  # noqa: F401  They register their rules.
 from sentjax.occlusion.rules import RULES, Operation
 from sentjax.occlusion.values import Array, Dense, Value, Window
-
-# Primitives that only call a jaxpr, and the parameter that holds it.
-_CALLS = {
-    "jit": "jaxpr",
-    "remat2": "jaxpr",
-    "checkpoint": "jaxpr",
-    "closed_call": "call_jaxpr",
-    "custom_jvp_call": "call_jaxpr",
-    "custom_vjp_call": "call_jaxpr",
-}
-
-
-def run_equations(parent: Jaxpr, eqns: Sequence[JaxprEqn], known: dict[Var, Array], wanted: Sequence[Any]) -> Any:
-    """The values of `wanted` after some of `parent`'s equations, which read only `known` and each other."""
-    part = parent.replace(constvars=[], invars=list(known), eqns=list(eqns), outvars=list(wanted))
-    return jaxpr_as_fun(ClosedJaxpr(part, []))(*known.values())
 
 
 def _source(calls: Sequence[JaxprEqn]) -> str | None:
@@ -50,34 +35,22 @@ class Interpreter:
     def __init__(self) -> None:
         self.dense: tuple[str, str, str | None] | None = None
 
-    def run(self, called: Any, inputs: Sequence[Value], calls: tuple[JaxprEqn, ...] = ()) -> Sequence[Value]:
-        """The outputs of a jaxpr, open or closed. `calls` are the equations that it is nested in."""
-        jaxpr = getattr(called, "jaxpr", called)
-        values = dict(zip(jaxpr.constvars, map(Value, getattr(called, "consts", ())))) | dict(zip(jaxpr.invars, inputs))
+    def run(self, jaxpr: ClosedJaxpr, inputs: Sequence[Value]) -> Sequence[Value]:
+        return walk(jaxpr, inputs, _literal, self._follow)
 
-        def find(atoms: Sequence[Any]) -> list[Value]:
-            return [_literal(atom.val) if isinstance(atom, Literal) else values[atom] for atom in atoms]
+    def _follow(self, equation: Equation, inputs: list[Value]) -> Sequence[Value]:
+        outputs = self._equation(equation, inputs)
+        if outputs and type(outputs[0]) in (Value, Window):
+            outputs[0].constant = _constant(equation.name, inputs, outputs[0])
+        return outputs
 
-        for eqn in jaxpr.eqns:
-            inner = eqn.params.get(_CALLS.get(eqn.primitive.name, ""))
-            # Equations with effects have an order that their inputs do not show, so they stay inside their call.
-            if inner is not None and not any(each.effects for each in inner.eqns):
-                outputs = self.run(inner, find(eqn.invars), (*calls, eqn))
-            else:
-                outputs = self._equation(jaxpr, find(eqn.invars), (*calls, eqn))
-                if outputs and type(outputs[0]) in (Value, Window):
-                    outputs[0].constant = _constant(eqn.primitive.name, find(eqn.invars), outputs[0])
-            values.update(zip(eqn.outvars, outputs))
-        return find(jaxpr.outvars)
-
-    def _equation(self, jaxpr: Jaxpr, inputs: list[Value], calls: tuple[JaxprEqn, ...]) -> Sequence[Value]:
-        eqn, name = calls[-1], calls[-1].primitive.name
+    def _equation(self, equation: Equation, inputs: list[Value]) -> Sequence[Value]:
+        eqn, name, calls = equation.eqn, equation.name, (*equation.calls, equation.eqn)
 
         def evaluate(arrays: list[Array]) -> list[Array]:
             if name == "conv_general_dilated" and (short := linear.short_convolution(eqn.params, *arrays)) is not None:
                 return [short]
-            known = {atom: array for atom, array in zip(eqn.invars, arrays) if isinstance(atom, Var)}
-            return list(run_equations(jaxpr, [eqn], known, eqn.outvars))
+            return equation.evaluate(arrays)
 
         bases = evaluate([value.base for value in inputs])
         if not any(value.changed for value in inputs):
@@ -111,7 +84,8 @@ def _narrow(value: Value, params: dict[str, Any]) -> Array:
 
 
 def _literal(value: Any) -> Value:
-    number = np.asarray(value).item() if np.ndim(value) == 0 else None
+    known = np.ndim(value) == 0 and not isinstance(value, jax.Array)
+    number = np.asarray(value).item() if known else None
     return Value(value, constant=number if isinstance(number, int) or number == 0 else None)
 
 

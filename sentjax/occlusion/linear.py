@@ -25,7 +25,6 @@ import numpy as np
 from jax import lax
 
 from sentjax.occlusion.local import per_position
-from sentjax.occlusion.polynomials import MOST_POINTS, combine, evaluation, interpolation
 from sentjax.occlusion.rules import Operation, rule
 from sentjax.occlusion.values import (
     Array,
@@ -40,6 +39,7 @@ from sentjax.occlusion.values import (
     window,
     within,
 )
+from sentjax.polynomials import MOST_POINTS, combine, evaluation, interpolation
 
 
 @jax.jit

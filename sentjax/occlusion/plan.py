@@ -1,11 +1,13 @@
 """What an engine will cost, estimated from the equations that it will run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from jax.extend.core import JaxprEqn
+
+from sentjax.jaxprs import inner_jaxprs, nested
 
 # An element that is written to memory takes about as long as this many multiply-adds inside a matrix product.
 _ELEMENT = 2
@@ -26,6 +28,7 @@ class Plan:
             the positions are pooled.
         dense_reason: why it did.
         dense_source: its "file:line" in the model.
+        exact: whether the deltas are exact, or estimates.
     """
 
     engine: str
@@ -34,6 +37,7 @@ class Plan:
     dense_operation: str | None = None
     dense_reason: str | None = None
     dense_source: str | None = None
+    exact: bool = True
 
     def __str__(self) -> str:
         summary = f"The {self.engine} engine, at about {self.passes:,.1f} forward passes a text"
@@ -42,19 +46,6 @@ class Plan:
             return summary
         place = f" at {self.dense_source}" if self.dense_source else ""
         return f"{summary}\nThe work is dense from `{self.dense_operation}`{place}: {self.dense_reason}."
-
-
-def _inner(eqn: JaxprEqn) -> list[Any]:
-    values = [each for value in eqn.params.values() for each in (value if isinstance(value, tuple) else [value])]
-    return [value for value in values if hasattr(value, "eqns")]
-
-
-def nested(eqns: Sequence[JaxprEqn]) -> Iterator[JaxprEqn]:
-    """These equations, and all those inside them."""
-    for eqn in eqns:
-        yield eqn
-        for jaxpr in _inner(eqn):
-            yield from nested(jaxpr.eqns)
 
 
 def _shape(atom: Any) -> tuple[int, ...]:
@@ -79,7 +70,7 @@ def cost(eqns: Sequence[JaxprEqn]) -> float:
             taps = math.prod(kernel[i] for i in numbers.rhs_spec[2:])
             positions = math.prod(x[i] for i in numbers.lhs_spec[2:])
             total += size * kernel[numbers.rhs_spec[1]] * taps * (_SHORT if positions < taps else 1)
-        elif inner := _inner(eqn):
+        elif inner := inner_jaxprs(eqn):
             repeats = eqn.params["length"] if name == "scan" else 1 / len(inner) if name == "cond" else 1
             total += repeats * sum(cost(jaxpr.eqns) for jaxpr in inner)
         elif name.startswith(("reduce", "arg", "top_k", "sort")):

@@ -10,7 +10,8 @@ import numpy as np
 from jax import lax
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Var, jaxpr_as_fun
 
-from sentjax.occlusion.interpreter import Interpreter, run_equations
+from sentjax.jaxprs import run_equations
+from sentjax.occlusion.interpreter import Interpreter
 from sentjax.occlusion.values import Array, Reach, Value, Variant, take, window
 
 # Fused into its users, such an equation is free, so each stage repeats it and none stores it.

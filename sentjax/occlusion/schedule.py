@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import lax
 from jax.sharding import Mesh, PartitionSpec
 
-from sentjax.occlusion.plan import largest, nested
+from sentjax.jaxprs import nested
+from sentjax.occlusion.plan import largest
 from sentjax.occlusion.program import Program
 from sentjax.occlusion.values import Array
 
