@@ -8,7 +8,14 @@ from sentjax.render.terminal import plain
 
 Rows = Sequence[Sequence[str]]
 
+# What opens code, emphasis, mathematics, HTML, an entity, a link, a mention or an emoji's name, or ends a cell. An
+# underscore between letters opens nothing, and names such as cnn_bilstm are easier to read without a backslash.
+_MARKDOWN = re.compile(
+    r"[\\|<>\[\]*`~$&@#^{}]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.",
+    re.IGNORECASE,
+)
 _COMMANDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)|(?<=[!?`])(?=`)")  # TeX would join these pairs.
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"\\text{name}{{}}" for character, name in _COMMANDS.items()}
@@ -20,8 +27,14 @@ def _cell(text: str) -> str:
     return plain(" ".join(text.split()))
 
 
+def _columns(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+
+
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    return sum(map(_columns, text))
 
 
 def aligned(rows: Rows) -> str:
@@ -36,12 +49,17 @@ def aligned(rows: Rows) -> str:
 
 
 def markdown(rows: Rows) -> str:
-    lines = [[re.sub(r"[\\|<>\[\]*`]", r"\\\g<0>", _cell(text)) for text in row] for row in rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
+    """A table in GitHub's Markdown, whose cells show as they are written."""
+    header, *body = ([_MARKDOWN.sub(r"\\\g<0>", _cell(text)) for text in row] for row in rows)
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *body])
+
+
+def _latex_cell(text: str) -> str:
+    return _LIGATURE.sub("{}", _cell(text).translate(_LATEX))
 
 
 def latex(rows: Rows) -> str:
     """A tabular that needs no package."""
-    header, *body = (" & ".join(_cell(text).translate(_LATEX) for text in row) + r" \\" for row in rows)
+    header, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)
     start = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
     return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"])

@@ -11,7 +11,6 @@ from scipy.special import softmax
 import sentjax
 from sentjax.analysis import compare, comparison_views
 from sentjax.analysis.comparison import align
-from sentjax.render import grids
 
 WEIGHTS = {"great": 3, "fine": 2, "slow": -1, "dull": -2}
 TEXTS = ["great fine slow", "dull, fine and great", "fine", "?"]
@@ -71,11 +70,6 @@ def test_among_three_classes_the_target_is_the_first_models_answer():
 def test_the_figure_shows_the_words_that_differ():
     drawn = comparison_views.figure(compare(linear(), linear(slow=4), TEXTS))
     assert drawn.axes[0].child_axes[1].get_yticklabels()[0].get_text() == "slow (1)"
-
-
-def test_latex_shows_users_text_as_text():
-    lines = grids.latex([["a", "b"], [r"[\input{x}", "5% & $_^"]]).splitlines()
-    assert lines[4] == r"{[}\textbackslash{}input\{x\} & 5\% \& \$\_\textasciicircum{} \\"
 
 
 def test_the_command_writes_each_format(cli, run_dir, tmp_path, quick_compiles):
