@@ -4,7 +4,8 @@ import pytest
 import samples
 
 # Each part imports only from the parts before it.
-ORDER = ["errors", "progress", "memory", "storage", "user_code", "devices", "batching"]
+ORDER = ["errors", "settings"]
+ORDER += ["progress", "memory", "storage", "user_code", "devices", "batching"]
 ORDER += ["jaxprs", "polynomials", "occlusion", "tables", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
 ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]
