@@ -79,8 +79,8 @@ def main(_: list[str]) -> None:
     splits, rows = load_splits(config), config["batch_size"]
     prepared = prepare(config, splits)
     data, variables = encode(prepared, splits.train, max_length=config["max_length"]), models.initialize(prepared.model)
-    epoch = batching.training_batches(data.lengths, rows, np.random.default_rng(0))
-    batches = [data.batch(chosen, rows, size) for chosen, size in epoch[: options.batches]]
+    epoch = batching.training_batches(data.lengths, rows, np.random.default_rng(0), batching.Economy())
+    batches = [data.batch(chosen, rows, size) for chosen, _, size in epoch[: options.batches]]
     ours, theirs = our_step(config, prepared.model, variables), torch_step(config, prepared.model, variables)
 
     one_of_each_shape = list({batch["ids"].shape: batch for batch in batches}.values())

@@ -1,9 +1,47 @@
-"""Texts of similar length share a batch, and batches come in few shapes, since each shape is compiled."""
+"""The one batcher. Texts of similar length share a batch, and batches come in few shapes, since each is compiled."""
 
+import collections
+import dataclasses
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from sentjax.types import Inputs
+
+_LARGE_JOB, _HUGE_JOB = 200_000, 2_000_000  # Positions that are worth the compilations of a finer ladder.
+
+
+@dataclasses.dataclass(frozen=True)
+class Economy:
+    """What shapes are worth to a model, counted in positions. The defaults suit one for which a position is cheap.
+
+    Attributes:
+        full: the positions in a full batch, on each device.
+        small: the fewest positions that run at full speed. A batch falls back to this, and then to one text.
+        slack: the most padding that a batch may waste before it falls back.
+        compilation: the positions that take as long as compiling one more shape.
+        rungs: the fewest padded lengths in each doubling.
+        least: the shortest padded length, and the smallest step between two.
+        handful: up to this many texts go one at a time, which reuses the programs of earlier calls.
+    """
+
+    full: int = 4096
+    small: int = 4096
+    slack: float = math.inf
+    compilation: float = math.inf
+    rungs: int = 1
+    least: int = 32
+    handful: int = 32
+
+
+class Batch(NamedTuple):
+    """The numbers of some `texts`, which are padded to `rows` texts of `size` positions."""
+
+    texts: np.ndarray
+    rows: int
+    size: int
 
 
 def bucket(length: int, rungs: int = 1, least: int = 8) -> int:
@@ -20,51 +58,62 @@ def pad(arrays: Sequence[np.ndarray], rows: int, size: int) -> np.ndarray:
     return padded
 
 
-def padded_inputs(
-    arrays: Mapping[str, Sequence[np.ndarray]], chosen: Collection[int], rows: int, size: int
-) -> dict[str, np.ndarray]:
+def padded_inputs(arrays: Mapping[str, Sequence[np.ndarray]], chosen: Collection[int], rows: int, size: int) -> Inputs:
     """The chosen texts' per-position arrays, "ids" among them, and their "lengths". Empty texts fill out the rows."""
-    lengths = np.array([len(arrays["ids"][i]) for i in chosen], np.int32)
-    inputs = {name: pad([each[i] for i in chosen], rows, size) for name, each in arrays.items()}
+    lengths = np.array([len(arrays["ids"][text]) for text in chosen], np.int32)
+    inputs = {name: pad([each[text] for text in chosen], rows, size) for name, each in arrays.items()}
     return inputs | {"lengths": pad([lengths], 1, rows)[0]}
 
 
-def inference_batches(lengths: Sequence[int], tokens: int, devices: int) -> Iterator[tuple[list[int], int, int]]:
-    """Yields the texts of each batch, and its rows and padded length, at about `tokens` positions a device.
+def _sizes(lengths: np.ndarray, rungs: int, least: int, compilation: float = math.inf) -> np.ndarray:
+    """Each text's padded length. A length gets a shape of its own if padding its texts would cost more."""
+    sizes = {}
+    for length, count in collections.Counter(lengths.tolist()).items():
+        padded = bucket(length, rungs, least)
+        sizes[length] = max(length, 1) if (padded - length) * count > compilation else padded
+    return np.array([sizes[length] for length in lengths.tolist()], int)
 
-    A handful of texts go one at a time, which reuses the programs of earlier calls. Only a large job is worth
-    the compilations of a finer ladder.
-    """
-    order = sorted(range(len(lengths)), key=lambda text: -lengths[text])
-    rungs, start = (2 if sum(lengths) > 200_000 else 1), 0
+
+def _rows(sizes: np.ndarray, economy: Economy, devices: int) -> int:
+    """The rows of the next batch, given the padded lengths of the texts that are left, the longest first."""
+    size = int(sizes[0])
+    for rows in (devices * max(1, economy.full // size), devices * -(-economy.small // size)):
+        if rows * size - sizes[:rows].sum() <= economy.slack:
+            return rows
+    return 1
+
+
+def inference_batches(lengths: Sequence[int], economy: Economy, devices: int = 1) -> Iterator[Batch]:
+    """Batches that cover the texts, the longest first."""
+    rungs = max(economy.rungs, 2 if sum(lengths) > _LARGE_JOB else 1)
+    sizes = _sizes(np.array(lengths, int), rungs, economy.least, economy.compilation)
+    order = np.lexsort((-np.array(lengths, int), -sizes))
+    sizes, start = sizes[order], 0
     while start < len(order):
-        size = bucket(lengths[order[start]], rungs, least=32)
-        rows = devices * max(1, tokens // size) if len(order) > 32 else 1
-        yield order[start : start + rows], rows, size
+        rows = 1 if len(order) <= economy.handful else _rows(sizes[start:], economy, devices)
+        yield Batch(order[start : start + rows], rows, int(sizes[start]))
         start += rows
 
 
 def _fewer_sizes(sizes: np.ndarray, rows: int) -> np.ndarray:
     """Pads batches up to the next size in use, wherever that costs less than compiling one more shape would."""
-    sizes, worth_compiling = sizes.copy(), max(0.015 * sizes.sum(), 5000 / rows)
+    sizes = sizes.copy()
+    worth_compiling = max(0.015 * sizes.sum(), 5000 / rows)
     while True:
         distinct, counts = np.unique(sizes, return_counts=True)
         waste = np.diff(distinct) * counts[:-1]
         if not len(waste) or waste.min() > worth_compiling:
             return sizes
-        sizes[sizes == distinct[waste.argmin()]] = distinct[waste.argmin() + 1]
+        cheapest = waste.argmin()
+        sizes[sizes == distinct[cheapest]] = distinct[cheapest + 1]
 
 
-def training_batches(
-    lengths: np.ndarray, rows: int, rng: np.random.Generator, padded: Callable[[int], int] | None = None
-) -> list[tuple[np.ndarray, int]]:
-    """One epoch in random order: the texts of each batch, and its padded length, which `padded` may choose."""
-    rungs = 4 if lengths.sum() > 2_000_000 else 2 if lengths.sum() > 200_000 else 1
-    distinct, which = np.unique(lengths, return_inverse=True)
-    padded = padded or (lambda length: bucket(length, rungs, least=4 if rungs > 1 else 32))
-    sizes = np.array([padded(length) for length in distinct.tolist()])[which]
+def training_batches(lengths: np.ndarray, rows: int, rng: np.random.Generator, economy: Economy) -> list[Batch]:
+    """One epoch of batches of `rows` texts, in random order."""
+    positions = lengths.sum()
+    rungs = 4 if positions > _HUGE_JOB else 2 if positions > _LARGE_JOB else 1
+    sizes = _sizes(lengths, max(rungs, economy.rungs), least=4 if rungs > 1 else economy.least)
     order = np.lexsort((rng.random(len(sizes)), -sizes))
-    batches = list(
-        zip(np.split(order, range(rows, len(order), rows)), _fewer_sizes(sizes[order[::rows]], rows).tolist())
-    )
-    return [batches[index] for index in rng.permutation(len(batches))]
+    groups = np.split(order, range(rows, len(order), rows))
+    padded = _fewer_sizes(sizes[order[::rows]], rows).tolist()
+    return [Batch(groups[number], rows, padded[number]) for number in rng.permutation(len(groups))]

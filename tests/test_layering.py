@@ -4,7 +4,7 @@ import pytest
 import samples
 
 # Each part imports only from the parts before it.
-ORDER = ["errors", "settings"]
+ORDER = ["types", "errors", "settings", "registry", "tasks"]
 ORDER += ["progress", "memory", "storage", "user_code", "devices", "batching"]
 ORDER += ["jaxprs", "polynomials", "occlusion", "tables", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]

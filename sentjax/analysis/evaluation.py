@@ -5,7 +5,7 @@ from typing import Any
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples, count_seen
 from sentjax.progress import progress
-from sentjax.training.metrics import classification_metrics
+from sentjax.tasks import classification_metrics
 
 
 def evaluate_examples(classifier: Classifier, examples: Examples) -> dict[str, Any]:

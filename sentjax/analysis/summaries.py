@@ -21,7 +21,7 @@ from sentjax.explanation import Explanation, Prediction
 from sentjax.progress import progress
 from sentjax.render.report import report_page
 from sentjax.storage import atomic
-from sentjax.training.metrics import classification_metrics
+from sentjax.tasks import classification_metrics
 
 log = logging.getLogger(__name__)
 

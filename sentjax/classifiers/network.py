@@ -19,10 +19,10 @@ from sentjax.text import Reading, WordReader
 Arrays = dict[str, Sequence[np.ndarray]]
 
 
-def batches(arrays: Arrays, tokens: int = 4096) -> Iterator[tuple[list[int], dict[str, np.ndarray]]]:
+def batches(arrays: Arrays) -> Iterator[tuple[list[int], dict[str, np.ndarray]]]:
     """Pads per-position arrays, "ids" among them. Yields each batch's text numbers, and the model's keyword inputs."""
     lengths = [len(ids) for ids in arrays["ids"]]
-    for chosen, rows, size in batching.inference_batches(lengths, tokens, jax.local_device_count()):
+    for chosen, rows, size in batching.inference_batches(lengths, batching.Economy(), jax.local_device_count()):
         yield chosen, batching.padded_inputs(arrays, chosen, rows, size)
 
 

@@ -1,16 +1,31 @@
 """Masked layers, and one Flax module for each architecture. Importing this package registers them all."""
 
 from sentjax.models import convolutional, fused, hybrid, ngrams, recurrent, recursive, ulmfit  # noqa: F401
+from sentjax.models.interface import Model
 from sentjax.models.layers import Embed, conv_relu, mask, max_over, mean_over, valid
-from sentjax.models.registry import build, default_options, describe, initialize, name_of, names, register, takes_tree
+from sentjax.models.linen import LinenModel
+from sentjax.models.registry import (
+    build,
+    create,
+    default_options,
+    describe,
+    initialize,
+    name_of,
+    names,
+    register,
+    takes_tree,
+)
 from sentjax.models.rnn import Bidirectional, Recurrent
 
 __all__ = [
     "Bidirectional",
     "Embed",
+    "LinenModel",
+    "Model",
     "Recurrent",
     "build",
     "conv_relu",
+    "create",
     "default_options",
     "describe",
     "initialize",

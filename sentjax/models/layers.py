@@ -11,6 +11,8 @@ from sentjax.models import winograd
 
 Array = jax.Array
 
+EMBEDDING_INIT = nn.initializers.normal(0.05)
+
 
 def valid(lengths_B: Array, size: int) -> Array:
     """[B, size, 1]: whether each position is inside its text."""
@@ -100,6 +102,11 @@ def look_up(module: nn.Module, table_VD: Array, ids_BL: Array) -> Array:
     return x_BLD if module.is_initializing() else module.perturb("embeddings", x_BLD)
 
 
+def blank_out(x_BLD: Array, ids_BL: Array, lengths_B: Array) -> Array:
+    """Zeroes the embeddings of hidden words and of padding."""
+    return jnp.where((ids_BL != 0)[:, :, None] & valid(lengths_B, ids_BL.shape[1]), x_BLD, 0)
+
+
 class Embed(nn.Module):
     """Word vectors, with zeros for id 0 and at padding.
 
@@ -110,12 +117,11 @@ class Embed(nn.Module):
     features: int
 
     def setup(self) -> None:
-        self.embedding = self.param("embedding", nn.initializers.normal(0.05), (self.vocab_size, self.features))
+        self.embedding = self.param("embedding", EMBEDDING_INIT, (self.vocab_size, self.features))
 
     @nn.compact
     def __call__(self, ids_BL: Array, lengths_B: Array) -> Array:
-        x_BLD = look_up(self, self.embedding, ids_BL)
-        return jnp.where((ids_BL != 0)[:, :, None] & valid(lengths_B, ids_BL.shape[1]), x_BLD, 0)
+        return blank_out(look_up(self, self.embedding, ids_BL), ids_BL, lengths_B)
 
 
 class MaskedBatchNorm(nn.Module):

@@ -3,90 +3,105 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import flax.linen as nn
-import jax
-import jax.numpy as jnp
 
 from sentjax.errors import UserError, check_choice
+from sentjax.models.interface import Model
+from sentjax.models.linen import LinenModel
+from sentjax.registry import Registry
+from sentjax.types import Json, Variables
 
-Module = TypeVar("Module", bound=type[nn.Module])
+Definition = TypeVar("Definition", bound=type)
 
-_MODELS: dict[str, type[nn.Module]] = {}
+MODELS = Registry[type]("model")
 _SIZES = ("vocab_size", "num_classes")
+_FLAX_ARGUMENTS = ("parent", "name", "rngs")
 
 
-def register(name: str) -> Callable[[Module], Module]:
-    """Decorates a Flax module so that configs, commands and saved runs can find it as `name`.
+def _arguments(definition: type) -> dict[str, Json]:
+    """The arguments of a class's constructor, each with its default or `dataclasses.MISSING`."""
+    if dataclasses.is_dataclass(definition):
+        return {field.name: field.default for field in dataclasses.fields(definition)}
+    arguments = list(inspect.signature(definition.__init__).parameters.values())[1:]  # type: ignore[misc]
+    return {each.name: dataclasses.MISSING if each.default is each.empty else each.default for each in arguments}
 
-    The module has the fields `vocab_size` and `num_classes`, and `__call__(ids, lengths, train=False)`.
-    Its other fields are its options, and need defaults that are JSON values.
+
+def register(name: str) -> Callable[[Definition], Definition]:
+    """Decorates a Linen module, an NNX module or a `Model`, so that configs, commands and runs can find it as `name`.
+
+    Its constructor takes `vocab_size` and `num_classes`. Its other arguments are its options, and need defaults that
+    are JSON values.
     """
 
-    def add(module: Module) -> Module:
-        if not set(_SIZES) <= {field.name for field in dataclasses.fields(module)}:
+    def add(definition: Definition) -> Definition:
+        if not set(_SIZES) <= _arguments(definition).keys():
             raise UserError(f"Model {name!r} needs the fields `vocab_size: int` and `num_classes: int`.")
-        taken = _MODELS.get(name, module)
-        if taken is not module and taken.__module__.startswith("sentjax."):
-            raise UserError(f"sentjax already has a model called {name!r}; register yours under another name.")
-        _MODELS[name] = module
-        return module
+        MODELS.add(name, definition)
+        return definition
 
     return add
 
 
 def names() -> list[str]:
-    return sorted(_MODELS)
+    return sorted(MODELS)
 
 
-def name_of(module: type[nn.Module]) -> str:
-    for name, registered in _MODELS.items():
-        if registered is module:
+def name_of(definition: type) -> str:
+    for name, registered in MODELS.items():
+        if registered is definition:
             return name
     raise UserError(
-        f"Give a model's name, or its class once that is decorated with @sentjax.register; not {module!r:.60}."
+        f"Give a model's name, or its class once that is decorated with @sentjax.register; not {definition!r:.60}."
     )
-
-
-def _find(name: str) -> type[nn.Module]:
-    if name not in _MODELS:
-        raise UserError(
-            f"Unknown model {name!r}; if it is your own, import its file or pass --code=FILE. "
-            f"Otherwise choose from {', '.join(names())}."
-        )
-    return _MODELS[name]
 
 
 def describe(name: str) -> str:
     """The first line of a model's docstring."""
-    return (inspect.getdoc(_find(name)) or "").partition("\n")[0]
+    return (inspect.getdoc(MODELS[name]) or "").partition("\n")[0]
 
 
-def default_options(name: str) -> dict[str, Any]:
-    """The fields of a model that a config can set, with their defaults."""
-    fields = [field for field in dataclasses.fields(_find(name)) if field.name not in (*_SIZES, "parent", "name")]
-    for field in fields:
-        if field.default is dataclasses.MISSING:
-            raise UserError(f"The field {field.name!r} of model {name!r} needs a default value.")
-    return {field.name: field.default for field in fields}
+def default_options(name: str) -> dict[str, Json]:
+    """The options of a model that a config can set, with their defaults."""
+    options = {key: value for key, value in _arguments(MODELS[name]).items() if key not in (*_SIZES, *_FLAX_ARGUMENTS)}
+    for option, default in options.items():
+        if default is dataclasses.MISSING:
+            raise UserError(f"The field {option!r} of model {name!r} needs a default value.")
+    return options
 
 
-def build(name: str, /, *, vocab_size: int, num_classes: int, **options: Any) -> nn.Module:
-    """The module registered as `name`."""
+def frozen(value: Json) -> Json:
+    """JSON has no tuples, and a model must be hashable to be a static argument."""
+    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def create(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -> Model:
+    """The model registered as `name`."""
     for option in options:
         check_choice(f"option of {name}", option, default_options(name))
-    # JSON has no tuples, and a module must be hashable to be a static argument.
-    options = {key: tuple(value) if isinstance(value, list) else value for key, value in options.items()}
-    module: Any = _find(name)
-    return module(vocab_size=vocab_size, num_classes=num_classes, **options)
+    options = {option: frozen(value) for option, value in options.items()}
+    definition = MODELS[name]
+    if issubclass(definition, nn.Module | Model):
+        made = definition(vocab_size=vocab_size, num_classes=num_classes, **options)  # type: ignore[call-arg]
+        return made if isinstance(made, Model) else LinenModel(made)
+    from sentjax.models.nnx import NNXModel  # Importing NNX would slow the start of every other model.
+
+    return NNXModel(definition, vocab_size, num_classes, tuple(sorted(options.items())))
 
 
-def takes_tree(model: nn.Module) -> bool:
-    return "tree" in inspect.signature(type(model).__call__).parameters
+def build(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -> nn.Module:
+    """The Linen module registered as `name`."""
+    module = create(name, vocab_size=vocab_size, num_classes=num_classes, **options).module
+    if not isinstance(module, nn.Module):
+        raise UserError(f"{name} is no Linen module; use sentjax.models.create, which takes any model.")
+    return module
 
 
-def initialize(model: nn.Module, seed: int = 0) -> dict[str, Any]:
-    """Fresh variables for a model."""
-    variables = jax.jit(model.init)(jax.random.key(seed), jnp.ones((1, 16), jnp.int32), jnp.array([16]))
-    return {"params": {}} | {name: tree for name, tree in variables.items() if name != "perturbations"}
+def initialize(module: nn.Module, seed: int = 0) -> Variables:
+    """Fresh variables for a Linen module."""
+    return LinenModel(module).init(seed)
+
+
+def takes_tree(module: nn.Module) -> bool:
+    return "tree" in LinenModel(module).inputs

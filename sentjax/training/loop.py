@@ -121,10 +121,10 @@ def fit(
         if 0 < config["patience"] < epoch - record.best_epoch and int(state.step) >= _LEAST_STEPS:
             break
         batches = batching.training_batches(
-            lengths, config["batch_size"], np.random.default_rng([config["seed"], epoch]), stage.padded
+            lengths, config["batch_size"], np.random.default_rng([config["seed"], epoch]), batching.Economy()
         )
         bar = progress(batches[record.position :], f"Epoch {epoch}", initial=record.position, total=len(batches))
-        for chosen, size in bar:
+        for chosen, _, size in bar:
             state, loss = step(state, devices.shard(stage.data.batch(chosen, rows, size), everywhere), config["seed"])
             record.loss_sum += _check_finite(float(loss), epoch)
             record.position += 1

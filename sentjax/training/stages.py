@@ -13,9 +13,9 @@ from sentjax.classifiers.network import forward
 from sentjax.errors import UserError
 from sentjax.explanation import softmax
 from sentjax.models.encoder import Encoder
+from sentjax.tasks import classification_metrics
 from sentjax.training import losses
 from sentjax.training.loop import Encoded, Stage
-from sentjax.training.metrics import classification_metrics
 from sentjax.training.optimizers import build_optimizer
 
 _WINDOW = 64  # Words that the language model reads at once.
@@ -87,7 +87,9 @@ def language_stage(
 
     def validate(variables: Any) -> dict[str, float]:
         values, words = [], []
-        for chosen, size in batching.training_batches(validation.lengths, 64, np.random.default_rng(0)):
+        for chosen, _, size in batching.training_batches(
+            validation.lengths, 64, np.random.default_rng(0), batching.Economy()
+        ):
             batch = validation.batch(chosen, 64, size)
             values.append(float(loss(variables, batch, jax.random.key(0))[0]))
             words.append(batch["lengths"].sum() - len(chosen))

@@ -202,11 +202,11 @@ def test_the_adversarial_change_raises_the_loss():
 
 def test_an_epoch_has_each_text_once_in_few_shapes_with_little_padding():
     lengths = np.random.default_rng(0).lognormal(5.2, 0.7, 20_000).astype(int)
-    batches = batching.training_batches(lengths, 64, np.random.default_rng(0))
-    assert sorted(np.concatenate([chosen for chosen, _ in batches])) == list(range(20_000))
-    assert all(lengths[chosen].max() <= size for chosen, size in batches)
-    assert len({size for _, size in batches}) < 14
-    assert sum(len(chosen) * size for chosen, size in batches) < 1.25 * lengths.sum()
+    batches = batching.training_batches(lengths, 64, np.random.default_rng(0), batching.Economy())
+    assert sorted(np.concatenate([chosen for chosen, _, _ in batches])) == list(range(20_000))
+    assert all(lengths[chosen].max() <= size for chosen, _, size in batches)
+    assert len({size for _, _, size in batches}) < 14
+    assert sum(len(chosen) * size for chosen, _, size in batches) < 1.25 * lengths.sum()
 
 
 def test_metrics_equal_scikit_learns():

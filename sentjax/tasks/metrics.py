@@ -1,12 +1,15 @@
 """How well probabilities match labels."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from sentjax.types import Json
 
-def classification_metrics(labels: np.ndarray, probabilities: np.ndarray, class_names: Sequence[str]) -> dict[str, Any]:
+
+def classification_metrics(
+    labels: np.ndarray, probabilities: np.ndarray, class_names: Sequence[str]
+) -> dict[str, Json]:
     """Accuracy, loss, each kind of F1, and the confusion matrix, whose rows are the true classes.
 
     Macro-F1 averages over the classes that occur among the labels or the predictions.
@@ -21,12 +24,17 @@ def classification_metrics(labels: np.ndarray, probabilities: np.ndarray, class_
         "f1": f1,
         "support": support,
     }
+    of_labels = probabilities[np.arange(len(labels)), labels]
+    per_class = {
+        name: {metric: values[number].item() for metric, values in columns.items()}
+        for number, name in enumerate(class_names)
+    }
     return {
         "examples": len(labels),
         "accuracy": float(right.sum() / len(labels)),
         "macro_f1": float(f1[support + predicted > 0].mean()),
         "weighted_f1": float(f1 @ support / len(labels)),
-        "loss": float(-np.log(np.maximum(probabilities[np.arange(len(labels)), labels], 1e-30)).mean()),
-        "per_class": {name: {key: own[i].item() for key, own in columns.items()} for i, name in enumerate(class_names)},
+        "loss": float(-np.log(np.maximum(of_labels, 1e-30)).mean()),
+        "per_class": per_class,
         "confusion": confusion.tolist(),
     }

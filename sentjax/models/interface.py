@@ -1,0 +1,74 @@
+"""The interface of a model: pure functions of its variables, whatever library it was written with."""
+
+import abc
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from sentjax.batching import Economy
+from sentjax.models.windows import Windows
+from sentjax.types import Inputs, Tree, Variables
+
+Texts = Sequence[np.ndarray]
+
+
+class Pass(NamedTuple):
+    """What a training pass gives: `updated` collections such as "batch_stats", and the sum of the sown losses."""
+
+    logits: jax.Array
+    updated: Variables
+    penalty: jax.Array
+
+
+class Abilities(NamedTuple):
+    """What only some models can do. Each is None for a model that cannot.
+
+    fit: (texts of ids, labels, weights, unlabelled texts of ids) -> the collections that are counted or solved for.
+    language_loss: (variables, inputs, key, train) -> each text's mean loss for predicting its next words.
+    layers_above: the name of a top-level parameter -> how far it is from the head.
+    """
+
+    fit: Callable[[Texts, np.ndarray, np.ndarray, Texts], Variables] | None = None
+    language_loss: Callable[[Variables, Inputs, jax.Array, bool], jax.Array] | None = None
+    layers_above: Callable[[str], int] | None = None
+
+
+class Model(abc.ABC):
+    """Maps padded ids to logits. A model is hashable, so `jax.jit` can take it as a static argument.
+
+    Attributes:
+        module: what it adapts, such as a Linen module.
+        num_classes: the number of its outputs.
+        inputs: the names of the further inputs that it wants from a reader, such as "tree".
+        windows: how it cuts up a text that is too long to read at once, or None if it reads any length.
+        economy: what padding costs it, which decides the shapes of its batches.
+    """
+
+    module: object
+    num_classes: int
+    inputs: tuple[str, ...] = ()
+    windows: Windows | None = None
+    economy: Economy = Economy()
+    abilities: Abilities = Abilities()
+
+    @abc.abstractmethod
+    def init(self, seed: int = 0) -> Variables:
+        """Fresh variables, which always include "params"."""
+
+    @abc.abstractmethod
+    def apply(self, variables: Variables, ids: jax.Array, lengths: jax.Array, **inputs: jax.Array) -> jax.Array:
+        """The logits [B, classes], with no dropout and with stored statistics."""
+
+    @abc.abstractmethod
+    def train(self, variables: Variables, inputs: Inputs, key: jax.Array) -> Pass:
+        """One pass with dropout and with the batch's own statistics."""
+
+    @abc.abstractmethod
+    def nudges(self, variables: Variables, inputs: Inputs) -> Tree:
+        """The seam between the embeddings and the rest: zeros for each `perturb` point, or {} if there is none.
+
+        The tree is of nested dicts, and word embeddings [B, L, D] are under the key "embeddings". `apply` and `train`
+        add such a tree to those points when it is given as the collection "perturbations".
+        """

@@ -1,0 +1,78 @@
+"""A Flax Linen module as a `Model`."""
+
+import dataclasses
+import functools
+import inspect
+from typing import cast
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from sentjax.batching import Economy
+from sentjax.models.interface import Abilities, Model, Pass
+from sentjax.models.windows import Windows
+from sentjax.types import Inputs, Tree, Variables
+
+
+def further_inputs(module: object) -> tuple[str, ...]:
+    """The arguments of a module's `__call__` after `ids` and `lengths`, other than those of training."""
+    arguments = list(inspect.signature(type(module).__call__).parameters.values())[3:]
+    named = (argument.name for argument in arguments if argument.kind != argument.VAR_KEYWORD)
+    return tuple(name for name in named if name not in ("train", "rngs"))
+
+
+def total(sown: Tree) -> jax.Array:
+    return sum((jnp.sum(leaf) for leaf in jax.tree.leaves(sown)), jnp.zeros(()))
+
+
+@dataclasses.dataclass(frozen=True)
+class LinenModel(Model):
+    """The module has the field `num_classes`, and `__call__(ids, lengths, train=False)`."""
+
+    module: nn.Module
+    windows: Windows | None = None
+    economy: Economy = dataclasses.field(default_factory=Economy)
+
+    @property
+    def num_classes(self) -> int:  # type: ignore[override]
+        return self.module.num_classes
+
+    @functools.cached_property
+    def inputs(self) -> tuple[str, ...]:  # type: ignore[override]
+        return further_inputs(self.module)
+
+    @property
+    def abilities(self) -> Abilities:  # type: ignore[override]
+        return Abilities(
+            fit=getattr(self.module, "fit", None),
+            language_loss=self._language_loss if getattr(self.module, "language_loss", None) else None,
+            layers_above=getattr(self.module, "layers_above", None),
+        )
+
+    def init(self, seed: int = 0) -> Variables:
+        ids = jnp.ones((1, 16), jnp.int32)
+        further = dict.fromkeys(self.inputs, jnp.zeros_like(ids))
+        variables = jax.jit(self.module.init)(jax.random.key(seed), ids, jnp.array([16]), **further)
+        kept = {name: tree for name, tree in variables.items() if name not in ("perturbations", "losses")}
+        return {"params": {}} | kept
+
+    def apply(self, variables: Variables, ids: jax.Array, lengths: jax.Array, **inputs: jax.Array) -> jax.Array:
+        return self._call(variables, {"ids": ids, "lengths": lengths, **inputs})
+
+    def train(self, variables: Variables, inputs: Inputs, key: jax.Array) -> Pass:
+        logits, updated = self._call(variables, inputs, train=True, rngs=key, mutable=["batch_stats", "losses"])
+        sown = updated.pop("losses", {})
+        return Pass(logits, updated, total(sown))
+
+    def nudges(self, variables: Variables, inputs: Inputs) -> Tree:
+        _, points = jax.eval_shape(functools.partial(self._call, mutable="perturbations"), variables, inputs)
+        return jax.tree.map(jnp.zeros_like, points.get("perturbations", {}))
+
+    def _call(self, variables: Variables, inputs: Inputs, **options: Tree) -> Tree:
+        further = {name: array for name, array in inputs.items() if name not in ("ids", "lengths")}
+        return self.module.apply(variables, inputs["ids"], inputs["lengths"], **further, **options)
+
+    def _language_loss(self, variables: Variables, inputs: Inputs, key: jax.Array, train: bool) -> jax.Array:
+        losses = self.module.apply(variables, inputs["ids"], inputs["lengths"], train, rngs=key, method="language_loss")
+        return cast(jax.Array, losses)
