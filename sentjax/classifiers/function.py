@@ -8,8 +8,7 @@ import numpy as np
 
 from sentjax.classifiers.base import Classifier
 from sentjax.errors import UserError
-from sentjax.pretrained.pieces import word_spans
-from sentjax.text import Reading, Status
+from sentjax.text import Reading, Status, find_words
 
 
 def _shortened(reading: Reading) -> str:
@@ -33,7 +32,7 @@ class FunctionClassifier(Classifier):
         self.function, self.class_names, self.name, self.batch_size = function, class_names, name, batch_size
 
     def read(self, text: str) -> Reading:
-        spans = word_spans(text)
+        spans = find_words(text).spans
         slots = np.arange(len(spans))[:, None] + np.array([[0, 1]])
         return Reading(text, spans, slots, np.full(len(spans), Status.KNOWN, np.int8), np.ones(len(spans), np.int8))
 

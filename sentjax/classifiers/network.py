@@ -76,8 +76,7 @@ class Network(Classifier):
 
     def arrays(self, readings: Sequence[Reading]) -> Arrays:
         """What the model takes for each text, position by position."""
-        names = ("ids", "tree") if takes_tree(self.model) else ("ids",)
-        return {name: [getattr(reading, name) for reading in readings] for name in names}
+        return self.reader.arrays(readings, ["tree"] if takes_tree(self.model) else [])
 
     def logits(self, readings: Sequence[Reading]) -> np.ndarray:
         return forward(self.model, self.variables, self.arrays(readings))

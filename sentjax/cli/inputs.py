@@ -1,8 +1,6 @@
 """The flags that choose a classifier and its texts, which most commands share."""
 
-import importlib
 import logging
-import sys
 from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
@@ -48,22 +46,10 @@ def define_run(flags: Flags) -> None:
     define_code(flags)
 
 
-def _import_nltk_alone() -> None:
-    """NLTK imports these if it can, for parts of it that no command uses. That takes as long as importing Flax."""
-    spare = {"scipy.stats", "scipy.sparse", "sklearn"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(spare))  # type: ignore[arg-type]
-    try:
-        importlib.import_module("nltk")
-    finally:
-        for name in spare:
-            del sys.modules[name]
-
-
 def classifier(flags: Flags, **options: Any) -> "Classifier":
     from sentjax.classifiers import load
 
     import_code(flags)
-    _import_nltk_alone()
     return load(flags.run, mask=flags.mask, truncate=flags.truncate, **options)
 
 

@@ -15,7 +15,7 @@ import filelock
 import numpy as np
 import tensorflow_datasets as tfds
 
-from sentjax.datasets.files import fetch
+from sentjax.downloads import fetch
 from sentjax.errors import UserError
 from sentjax.storage import cache_dir, digest
 from sentjax.tables import read_table

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sentjax.datasets.examples import Examples
-from sentjax.datasets.files import fetch, provided
+from sentjax.downloads import fetch, provided
 from sentjax.errors import UserError
 
 _URL = "https://www.cs.jhu.edu/~ozaidan/rationales/review_polarity_rationales.zip"

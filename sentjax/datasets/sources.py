@@ -25,8 +25,7 @@ def _named(name: str, part: str) -> Examples:
     columns = builder.columns(part)
     texts, labels = columns.pop("text"), np.array(columns.pop("label"), np.int32)
     for row, heights in enumerate(columns.pop("heights", ())):
-        texts[row] = Parsed(texts[row])
-        texts[row].heights = heights.tolist()
+        texts[row] = Parsed(texts[row], heights.tolist())
     return Examples(name, texts, labels, builder.CLASSES, {key: np.array(own).tolist() for key, own in columns.items()})
 
 

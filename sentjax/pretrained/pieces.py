@@ -9,7 +9,7 @@ import numpy as np
 
 from sentjax.errors import UserError
 from sentjax.pretrained.hub import read_settings, require_extra
-from sentjax.text import Reading, Status, Tokenizer, detect_kind
+from sentjax.text import Reading, Status, find_words
 
 FILES = (
     *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
@@ -92,7 +92,7 @@ class PieceReader:
     def read(self, text: str) -> Reading:
         """A word's slots are those of the pieces that overlap it. Punctuation is read, and belongs to no word."""
         ids, offsets_L2 = self.pieces(text)
-        spans_W2 = word_spans(text)
+        spans_W2 = find_words(text).spans
         first_W = np.searchsorted(offsets_L2[:, 1], spans_W2[:, 0], side="right")
         last_W = np.searchsorted(offsets_L2[:, 0], spans_W2[:, 1])
         known = np.append(0, np.cumsum(ids != self.unk_id))
@@ -101,8 +101,3 @@ class PieceReader:
         status = np.select(cases, [Status.DROPPED, Status.UNREAD, Status.UNKNOWN], Status.KNOWN)
         slots_W2 = np.minimum(np.stack([first_W, last_W], axis=1), len(ids))
         return Reading(text, spans_W2, slots_W2, status.astype(np.int8), ids)
-
-
-def word_spans(text: str) -> np.ndarray:
-    """[W, 2]: the characters of each word, for a model that has no notion of words of its own."""
-    return np.array(Tokenizer(detect_kind([text])).split(text)[0], np.int32).reshape(-1, 2)

@@ -70,6 +70,8 @@ class Run:
                 f"{path} has run format {version}, and this sentjax reads up to {FORMAT_VERSION}; upgrade sentjax."
             )
         with _reading(path / "run.json"):
+            if record["tokenizer"]["kind"] != "pretrained":
+                record["tokenizer"] = {"symbols": False, "names": False, "kana_runs": True} | record["tokenizer"]
             return cls(path, *(record[field.name] for field in dataclasses.fields(cls)[1:]))
 
     def create(self, vocabulary: Any, seen: np.ndarray) -> None:

@@ -1,10 +1,9 @@
 """Tokenizes a whole corpus once, and builds a vocabulary from it."""
 
+import array
 import dataclasses
 import functools
-import hashlib
 import importlib.metadata
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,12 +11,18 @@ import numpy as np
 
 from sentjax.progress import progress
 from sentjax.storage import cached_arrays, digest, digest_texts
+from sentjax.text.parses import Parsed
 from sentjax.text.reading import RESERVED_IDS, UNKNOWN_ID
-from sentjax.text.tokenizer import Parsed, Tokenizer
+from sentjax.text.tokenizer import Form, Tokenizer
 
-_CHUNK = 4000
-# Starting worker processes takes about as long as tokenizing this many characters.
-_WORTH_WORKERS = {"jieba": 2_000_000, "nltk": 50_000_000, "treebank": 50_000_000}
+_TEXTS_A_JOB = 4000
+_MOST_WORKERS = 8
+# Starting worker processes takes about as long as tokenizing this many characters, with jieba and without.
+_WORTH_WORKERS_WITH_JIEBA = 2_000_000
+_WORTH_WORKERS = 200_000_000
+# A change to one of these files or libraries may change a corpus's terms.
+_SOURCES = ("tokens.py", "tokenizer.py", "chinese.py", "corpus.py")
+_LIBRARIES = ("nltk", "jieba", "regex")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,48 +41,63 @@ class Corpus:
 
     def encode(self, vocabulary: Sequence[str]) -> list[np.ndarray]:
         """Each text's ids."""
-        index = {term: id_ for id_, term in enumerate(vocabulary, RESERVED_IDS)}
-        ids = np.array([index.get(term, UNKNOWN_ID) for term in self.terms], np.int32)[self.codes]
+        id_of = {term: id_ for id_, term in enumerate(vocabulary, RESERVED_IDS)}
+        ids = np.array([id_of.get(term, UNKNOWN_ID) for term in self.terms], np.int32)[self.codes]
         ends = np.cumsum(self.lengths).tolist()
         return [ids[start:end] for start, end in zip([0, *ends], ends)]
 
 
-def _tokenize_chunk(tokenizer: Tokenizer, texts: Sequence[str]) -> Corpus:
-    index: dict[str, int] = {}
+def _tokenize_part(tokenizer: Tokenizer, texts: Sequence[str]) -> Corpus:
+    code_of: dict[str, int] = {}
 
     @functools.cache
-    def codes_of(form: str) -> list[int]:
-        return [index.setdefault(term, len(index)) for term in tokenizer.terms(form)]
+    def packed_codes(form: Form) -> bytes:
+        codes = [code_of.setdefault(term, len(code_of)) for term in tokenizer.token(form).terms]
+        return array.array("i", codes).tobytes()
 
-    rows = [list(itertools.chain.from_iterable(map(codes_of, tokenizer.split(text)[1]))) for text in texts]
-    codes = np.fromiter(itertools.chain.from_iterable(rows), np.int32)
-    return Corpus(list(index), codes, np.array([len(row) for row in rows]))
+    rows = [b"".join(map(packed_codes, tokenizer.cut(text, tokenizer.needs_chinese_words))) for text in texts]
+    lengths = np.array([len(row) for row in rows], np.int64) // np.dtype(np.int32).itemsize
+    return Corpus(list(code_of), np.frombuffer(b"".join(rows), np.int32), lengths)
 
 
-def _tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, np.ndarray]:
+def _joined(parts: Sequence[Corpus]) -> Corpus:
+    code_of: dict[str, int] = {}
+    codes = []
+    for part in parts:
+        new_codes = np.array([code_of.setdefault(term, len(code_of)) for term in part.terms], np.int32)
+        codes.append(new_codes[part.codes])
+    return Corpus(list(code_of), np.concatenate(codes), np.concatenate([part.lengths for part in parts]))
+
+
+def _tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> Corpus:
+    worth_workers = _WORTH_WORKERS_WITH_JIEBA if tokenizer.needs_chinese_words else _WORTH_WORKERS
+    if sum(map(len, texts)) <= worth_workers:
+        return _tokenize_part(tokenizer, texts)
+
     import joblib
 
-    starts = range(0, max(len(texts), 1), _CHUNK)
-    workers = min(joblib.cpu_count(), 8) if sum(map(len, texts)) > _WORTH_WORKERS[tokenizer.kind] else 1
-    jobs = (joblib.delayed(_tokenize_chunk)(tokenizer, texts[start : start + _CHUNK]) for start in starts)
-    index: dict[str, int] = {}
-    codes, lengths = [], []
-    for chunk in progress(joblib.Parallel(workers, return_as="generator")(jobs), "Tokenizing", total=len(starts)):
-        codes.append(np.array([index.setdefault(term, len(index)) for term in chunk.terms], np.int32)[chunk.codes])
-        lengths.append(chunk.lengths)
-    terms = np.frombuffer("\n".join(index).encode(), np.uint8)
-    return {"terms": terms, "codes": np.concatenate(codes), "lengths": np.concatenate(lengths).astype(np.int64)}
+    starts = range(0, len(texts), _TEXTS_A_JOB)
+    jobs = (joblib.delayed(_tokenize_part)(tokenizer, texts[start : start + _TEXTS_A_JOB]) for start in starts)
+    parts = joblib.Parallel(min(joblib.cpu_count(), _MOST_WORKERS), return_as="generator")(jobs)
+    return _joined(list(progress(parts, "Tokenizing", total=len(starts))))
+
+
+@functools.cache
+def _code_digest() -> str:
+    sources = [Path(__file__).with_name(name).read_text("utf-8") for name in _SOURCES]
+    return digest(sources, [importlib.metadata.version(library) for library in _LIBRARIES])
 
 
 def tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> Corpus:
     """The corpus, cached under its texts, the settings, the tokenizer's own source and its libraries' versions."""
-    sources = [Path(__file__).with_name(name).read_bytes() for name in ("tokenizer.py", "chinese.py", "corpus.py")]
-    key = digest(
-        digest_texts(texts),
-        any(isinstance(text, Parsed) for text in texts),
-        dataclasses.asdict(tokenizer),
-        hashlib.sha256(b"".join(sources)).hexdigest(),
-        [importlib.metadata.version(library) for library in ("nltk", "jieba", "regex")],
-    )
-    arrays = cached_arrays("tokens", key, lambda: _tokenize(tokenizer, texts))
-    return Corpus(arrays["terms"].tobytes().decode().split("\n"), arrays["codes"], arrays["lengths"])
+
+    def compute() -> dict[str, np.ndarray]:
+        corpus = _tokenize(tokenizer, texts)
+        terms = np.frombuffer("\n".join(corpus.terms).encode(errors="surrogatepass"), np.uint8)
+        return {"terms": terms, "codes": corpus.codes, "lengths": corpus.lengths}
+
+    is_parsed = any(isinstance(text, Parsed) for text in texts)
+    key = digest(digest_texts(texts), is_parsed, dataclasses.asdict(tokenizer), _code_digest())
+    arrays = cached_arrays("tokens", key, compute)
+    terms = arrays["terms"].tobytes().decode(errors="surrogatepass").split("\n")
+    return Corpus(terms, arrays["codes"], arrays["lengths"])

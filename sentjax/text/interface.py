@@ -7,16 +7,54 @@ from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from sentjax.errors import UserError
 from sentjax.registry import Registry
+from sentjax.settings import Settings, check_range
+from sentjax.text import parses, units
 from sentjax.text.reading import Reading
+from sentjax.text.tokenizer import detect_kind
 from sentjax.types import Arrays, Json
 
+# Holds a deleted word's place, so that the other words keep their slots. It is dropped before the model runs.
+DELETED = -1
+
 # The inputs beside the ids that a model can ask for by name. Each has one entry a position.
-FURTHER_INPUTS: dict[str, Callable[[Reading], np.ndarray]] = {"tree": lambda reading: reading.tree}
+FURTHER_INPUTS: dict[str, Callable[[Reading], np.ndarray]] = {"tree": parses.tree, "sentence_ends": units.sentence_ends}
+
+
+@dataclasses.dataclass(frozen=True)
+class TextSettings(Settings):
+    """How a new run reads its texts. `tokenizer` names its reader, which says which of the others it reads."""
+
+    tokenizer: str = "auto"
+    vocab_size: int = 30_000
+    min_count: int = 1
+    stop_words: str = "none"
+    keep_negations: bool = True
+    stem: bool = False
+    pos_tags: bool = False
+    characters: bool = False
+    emoji: bool = True
+    punctuation: bool = False
+
+    def __post_init__(self) -> None:
+        check_range("vocab_size", self.vocab_size, least=1)
+        check_range("min_count", self.min_count, least=1)
+
+    def unread(self) -> dict[str, str]:
+        reasons = {}
+        if self.stop_words == "none":
+            reasons["keep_negations"] = "there are no `stop_words`"
+        if self.tokenizer not in ("auto", "jieba"):
+            reasons["characters"] = "only the jieba tokenizer makes terms of whole Chinese words"
+        if self.tokenizer != "auto":
+            ignored = self.defaults().keys() - {"tokenizer", *READERS[self.tokenizer].reads}
+            reasons |= dict.fromkeys(sorted(ignored), f"the tokenizer {self.tokenizer} does not read it")
+        return reasons
 
 
 class SavedReader(NamedTuple):
-    """A reader as a run stores it. `settings["kind"]` is its name in `READERS`."""
+    """A reader as a run stores it, in JSON values. `settings["kind"]` is its name in `READERS`."""
 
     settings: dict[str, Json]
     vocabulary: Json
@@ -29,13 +67,23 @@ class Reader(abc.ABC):
     mask: str = "zero"
     mask_id: int | None = 0
     options: ClassVar[tuple[str, ...]] = ()  # The keywords of `sentjax.load` that `restore` takes.
+    reads: ClassVar[tuple[str, ...]] = ()  # The `TextSettings` that `fit` reads. Changing another is an error.
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], settings: TextSettings) -> Self:
+        """A reader for a new run, made from its training texts."""
+        raise UserError(f"The tokenizer {settings.tokenizer} cannot be made from texts; leave `tokenizer` as auto.")
 
     @abc.abstractmethod
-    def read(self, text: str) -> Reading:
-        """Finds a text's words and its ids."""
+    def read(self, text: str, punctuation: bool = False) -> Reading:
+        """Finds a text's words and its ids. With `punctuation`, every mark that the model reads is a word too.
+
+        The ids are the same either way.
+        """
 
     @abc.abstractmethod
-    def save(self) -> SavedReader: ...
+    def save(self) -> SavedReader:
+        """What `restore` needs to make an equal reader."""
 
     @classmethod
     @abc.abstractmethod
@@ -73,18 +121,22 @@ class Reader(abc.ABC):
         return {name: [row[:max_length] for row in rows] for name, rows in arrays.items()}
 
 
-# Holds a deleted word's place, so that the other words keep their slots. It is dropped before the model runs.
-DELETED = -1
-
 READERS = Registry[type[Reader]]("reader")
 ReaderType = TypeVar("ReaderType", bound=type[Reader])
 
 
 def register_reader(kind: str) -> Callable[[ReaderType], ReaderType]:
-    """Decorates a subclass of `Reader` so that a run whose reader is of this `kind` can restore it."""
+    """Decorates a subclass of `Reader`, so that the setting `tokenizer` can name it and a run can restore it."""
 
     def add(reader: ReaderType) -> ReaderType:
         READERS.add(kind, reader)
         return reader
 
     return add
+
+
+def fit_reader(settings: TextSettings, texts: Sequence[str]) -> Reader:
+    """The reader that the settings name, made from a new run's training texts."""
+    if settings.tokenizer == "auto":
+        settings = dataclasses.replace(settings, tokenizer=detect_kind(texts))
+    return READERS[settings.tokenizer].fit(texts, settings)

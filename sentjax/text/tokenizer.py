@@ -1,74 +1,82 @@
-"""Finds the words of a text, with their character spans, and the terms that a model sees for each."""
+"""Decides which of a text's tokens a model reads, and as which terms."""
 
 import dataclasses
 import functools
 import html
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import regex
 
 from sentjax.errors import UserError, check_choice
 from sentjax.text import chinese
+from sentjax.text.parses import Parsed
+from sentjax.text.tokens import MARK, Grammar, Kind, grammar
 
 KINDS = ("nltk", "jieba", "treebank")
-Span = tuple[int, int]
 
-_TAGS = "br|p|i|b|u|a|em|strong|div|span|hr|li|ul|ol|h[1-6]|img|font|blockquote"
-_NOISE = (
-    rf"</?(?i:{_TAGS})(?:\s{{1,9}}[\w-]{{1,30}}=[^<>]{{0,500}})?\s{{0,9}}/?>",
-    r"&(?:amp|quot|apos|lt|gt|nbsp|#\d{1,6}|#x\w{1,5});",
-    r"(?:https?://|www\.)[!#-;=?-~]+",
-    # Chinese has no spaces, so a name that nothing clearly ends is read as words: it may run into a clause.
-    r"(?<![a-zA-Z\d])@(?:[\w-]{1,15}(?=[\s:：@)）]|$)|[a-zA-Z\d_-]+)",
-)
-_LETTERS = r"[^\P{Alnum}\p{Han}\p{M}][^\W_\p{Han}]*"
-_APOSTROPHE = r"['’`´]|&#0?39;|&#x27;|&apos;"
-_PICTURE = r"\p{Extended_Pictographic}[\p{Emoji_Modifier}\p{M}\U000E0020-\U000E007F]*"
-# Spelt out, since \X takes quadratic time on a row of flags.
-_EMOJI = rf"\p{{Regional_Indicator}}{{1,2}}|(?![©®™]){_PICTURE}(?:\u200d{_PICTURE})*"
-_MARK = r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]"
 _HAN = regex.compile(r"\p{Han}")
+_MARK = regex.compile(MARK)
 _CLITIC = regex.compile(r"(?<=\w)(?=(?:n't|'s|'m|'d|'re|'ve|'ll)$)")
+_INVISIBLE = regex.compile(r"\p{Word_Break=Format}")  # Such as a soft hyphen.
+# A nose, and the repeats of a mouth, so that :-))) is the same term as :)
+_FLOURISH = regex.compile(r"(?<=[:;=']) - (?=.) | (?<=([()\[\]d3])) \1+ $", regex.VERBOSE)
+_APOSTROPHES = str.maketrans("’`´", "'''")
+_APOSTROPHES_IN_WORDS = str.maketrans("‘＇ʼ", "'''")
 
 
-class Parsed(str):
-    """A text that a treebank has already split at spaces, with the height of the node before each token."""
+class Presplit(NamedTuple):
+    """A token that a treebank or jieba's tagger chose, with any spaces before it, and its part of speech if known."""
 
-    heights: Sequence[int] = ()
+    text: str
+    tag: str = ""
+
+
+# A token as it stands in a text, with the white space before it. Equal forms are read alike, so they can be cached.
+Form = str | Presplit
+
+
+class Token(NamedTuple):
+    """`width` counts the characters of `text` and of the white space before it. `terms` are what the model sees."""
+
+    kind: Kind
+    text: str
+    width: int
+    terms: list[str]
 
 
 @functools.cache
-def _finder(kind: str, emoji: bool, punctuation: bool) -> Any:
-    from nltk import redos
-    from nltk.tokenize import RegexpTokenizer
-
-    joiner = _APOSTROPHE + ("|-" if kind == "treebank" else "")
-    # jieba's time grows quadratically within an unbroken run, hence the cap.
-    han = r"\p{Han}{1,500}" if kind == "jieba" else r"\p{Han}"
-    words = [rf"{_LETTERS}(?:(?:{joiner}){_LETTERS})*", han, *[_EMOJI] * emoji, *[_MARK] * punctuation]
-    pattern = f"(?:{'|'.join(_NOISE)})(*SKIP)(*FAIL)|{'|'.join(words)}"
-    finder = RegexpTokenizer(pattern)
-    # The pattern takes linear time, and NLTK's limit of five seconds would fail a job that was merely suspended.
-    finder._regexp = redos.compile(pattern, timeout=None)
-    return finder
-
-
-@functools.cache
-def _stemmer() -> Any:
+def _stemmer() -> Callable[[str], str]:
     from nltk.stem import PorterStemmer
 
-    return PorterStemmer()
+    return PorterStemmer().stem
+
+
+def _normalize(text: str) -> str:
+    if text.isascii() and text.isalnum():
+        return text.lower()
+    plain = html.unescape(text).translate(_APOSTROPHES)
+    return unicodedata.normalize("NFKC", plain).lower().replace("\ufe0f", "")
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and _HAN.search(text) is not None
 
 
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
-    """Settings that fix how a text is read. Markup, links, @names and punctuation are never words.
+    """Settings that fix what a model reads. It never reads markup or links.
 
-    kind: "nltk" for languages with spaces, "jieba" for Chinese, "treebank" for the conventions of SST.
-    characters: the model sees a Chinese word as its characters, which are still hidden together.
-    punctuation: the model also sees each mark, though it is no word and gets no score.
+    Attributes:
+        kind: "jieba" makes a term of each Chinese word, and the others of each of its characters. "treebank" follows
+            the conventions of SST.
+        characters: "jieba" too makes a term of each character.
+        emoji: The model reads emoji.
+        punctuation: The model reads each mark.
+        symbols: The model reads symbols such as ★, and an emoticon as one term and not as its marks and letters.
+        names: The model reads @names.
+        kana_runs: A run of kana is one word, as in the vocabularies of format-1 runs.
     """
 
     kind: str = "nltk"
@@ -78,6 +86,9 @@ class Tokenizer:
     characters: bool = False
     emoji: bool = True
     punctuation: bool = False
+    symbols: bool = True
+    names: bool = False
+    kana_runs: bool = False
 
     def __post_init__(self) -> None:
         check_choice("tokenizer", self.kind, KINDS)
@@ -85,39 +96,95 @@ class Tokenizer:
             raise UserError("Part-of-speech tags need the jieba tokenizer, with `characters` off.")
         object.__setattr__(self, "stop_words", tuple(self.stop_words))
 
-    def split(self, text: str) -> tuple[list[Span], list[str]]:
-        """Each token's span in `text`, and its form: its characters, and with `pos_tags` a slash and its tag."""
-        if self.kind == "treebank" and isinstance(text, Parsed):
-            spans = [token.span() for token in regex.finditer("[^ ]+", text) if any(map(str.isalnum, token[0]))]
-        else:
-            spans = list(_finder(self.kind, self.emoji, self.punctuation).span_tokenize(text))
-        if self.kind != "jieba":
-            return spans, [text[start:end] for start, end in spans]
-        words, forms = [], []
-        for start, end in spans:
-            run = text[start:end]
-            for word, tag in chinese.segment(run, self.pos_tags) if _HAN.match(run) else [(run, "")]:
-                words.append((start, start := start + len(word)))
-                forms.append(f"{word}/{tag}" if tag else word)
-        return words, forms
+    @property
+    def needs_chinese_words(self) -> bool:
+        """Whether the terms depend on where Chinese words end. If not, a corpus can be encoded without jieba."""
+        return self.kind == "jieba" and (not self.characters or bool(self.stop_words))
 
-    def terms(self, form: str) -> list[str]:
-        """What the model sees for one word: usually one term, and none for a stop word."""
-        word = html.unescape(form).replace("’", "'").replace("`", "'").replace("´", "'")
-        word = unicodedata.normalize("NFKC", word).lower().replace("\ufe0f", "")
-        if word.partition("/")[0] in self.stop_words:
+    def cut(self, text: str, chinese_words: bool = True) -> Sequence[Form]:
+        """The forms of the text's tokens, in order. Without `chinese_words`, a run of Chinese stays one form."""
+        if self.kind == "treebank" and isinstance(text, Parsed):
+            return [Presplit(token) for token in regex.findall(" *+[^ ]+", text)]
+        forms = self._grammar().cut(text)
+        if chinese_words and has_chinese(text):
+            return [word for form in forms for word in self._chinese_words(form)]
+        return forms
+
+    def token(self, form: Form) -> Token:
+        if isinstance(form, str):
+            kind, text = self._grammar().identify(form)
+            return Token(kind, text, len(form), self._terms(kind, text))
+        text = form.text.lstrip() or form.text
+        if form.tag or any(map(str.isalnum, text)):
+            return Token(Kind.WORD, text, len(form.text), self._terms_of_piece(text, form.tag))
+        return Token(Kind.MARK, text, len(form.text), [])
+
+    def _grammar(self, whole: bool = True) -> Grammar:
+        return grammar(self.kind == "treebank", self.kana_runs, whole)
+
+    def _chinese_words(self, form: str) -> Sequence[Form]:
+        run = form.lstrip()
+        if not _HAN.match(run):
+            return [form]
+        space = form.removesuffix(run)
+        if self.pos_tags:
+            first, *rest = [Presplit(word, tag) for word, tag in chinese.tagged_words(run)]
+            return [Presplit(space + first.text, first.tag), *rest]
+        words = chinese.words(run)
+        return [space + words[0], *words[1:]]
+
+    def _terms(self, kind: Kind, text: str) -> list[str]:
+        return [term for piece in self._pieces(kind, text) for term in self._terms_of_piece(piece)]
+
+    def _pieces(self, kind: Kind, text: str) -> list[str]:
+        """What the model reads of a token, as it is spelt."""
+        match kind:
+            case Kind.WORD if text.isascii() and text.isalnum():
+                return [text]
+            case Kind.WORD:
+                return self._parts(_INVISIBLE.sub("", text).translate(_APOSTROPHES_IN_WORDS))
+            case Kind.CHINESE:
+                return [text] if self.kind == "jieba" else list(text)
+            case Kind.EMOTICON if self.symbols:
+                return [_FLOURISH.sub("", _normalize(text))]
+            case Kind.EMOTICON:
+                return self._parts(text)
+            case Kind.EMOJI if self.emoji:
+                return [text]
+            case Kind.SYMBOL if self.symbols:
+                return [text]
+            case Kind.NAME if self.names:
+                return [text]
+            case Kind.MARK | Kind.EMOJI if self.punctuation:
+                return _MARK.findall(text)  # A few emoji, such as ‼, are also marks.
+        return []
+
+    def _parts(self, text: str) -> list[str]:
+        """What the model reads of the letters and marks in a token such as "3.50" or ":D"."""
+        parts = self._grammar(whole=False)
+        pieces = []
+        for kind, part in map(parts.identify, parts.cut(text)):
+            pieces += [part] if kind is Kind.WORD else self._pieces(kind, part)
+        return pieces
+
+    def _terms_of_piece(self, piece: str, tag: str = "") -> list[str]:
+        """Usually one term, and none for a stop word."""
+        word = _normalize(piece)
+        if word in self.stop_words:
             return []
         if self.characters and _HAN.match(word):
             return list(word)
+        if tag:
+            word = f"{word}/{tag}"
         terms = _CLITIC.split(word) if self.kind == "treebank" else [word]
-        return [_stemmer().stem(term) for term in terms] if self.stem else terms
-
-
-def is_mark(form: str) -> bool:
-    return bool(regex.fullmatch(_MARK, form))
+        return list(map(_stemmer(), terms)) if self.stem else terms
 
 
 def detect_kind(texts: Sequence[str]) -> str:
-    """The tokenizer for a corpus: "jieba" if Chinese characters make up a fifth of its letters, else "nltk"."""
-    sample = "".join(text[:500] for text in texts[:: max(1, len(texts) // 500)])
-    return "jieba" if 5 * len(_HAN.findall(sample)) > sum(map(str.isalpha, sample)) else "nltk"
+    """The tokenizer for a corpus: "treebank" if it is parsed, "jieba" if a fifth of its letters are Chinese."""
+    if texts and isinstance(texts[0], Parsed):
+        return "treebank"
+    step = max(1, len(texts) // 500)
+    sample = "".join(text[:500] for text in texts[::step])
+    letters = sum(map(str.isalpha, sample))
+    return "jieba" if len(_HAN.findall(sample)) > letters / 5 else "nltk"

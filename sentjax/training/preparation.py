@@ -12,11 +12,10 @@ import numpy as np
 
 from sentjax import models
 from sentjax.datasets import Splits
-from sentjax.datasets.files import provided
-from sentjax.datasets.stop_words import stop_words
+from sentjax.downloads import provided
 from sentjax.errors import UserError
-from sentjax.text import Tokenizer, WordReader, detect_kind
-from sentjax.text.corpus import tokenize
+from sentjax.runs import Run
+from sentjax.text import READERS, SavedReader, TextSettings, fit_reader
 from sentjax.text.vectors import read_vectors, word2vec
 
 log = logging.getLogger(__name__)
@@ -40,16 +39,6 @@ class Prepared:
     initial: Callable[[], dict[str, Any]]
 
 
-def _tokenizer(config: Mapping[str, Any], texts: Sequence[str]) -> Tokenizer:
-    kind = config["tokenizer"]
-    if kind == "auto":
-        kind = "treebank" if config["data"] == "sst" else detect_kind(texts)
-    words = stop_words(config["stop_words"], config["keep_negations"])
-    return Tokenizer(
-        kind, words, *(config[name] for name in ("stem", "pos_tags", "characters", "emoji", "punctuation"))
-    )
-
-
 def _with_vectors(variables: dict[str, Any], vectors_of: Callable[[int], np.ndarray]) -> dict[str, Any]:
     """Starts the embedding from vectors, centred and at one scale whatever their source."""
     leaves, structure = jax.tree.flatten_with_path(variables)
@@ -66,20 +55,19 @@ def _with_vectors(variables: dict[str, Any], vectors_of: Callable[[int], np.ndar
     return jax.tree.unflatten(structure, arrays)
 
 
-def prepare(config: Mapping[str, Any], splits: Splits) -> Prepared:
+def prepare(config: Mapping[str, Any], splits: Splits, saved: Run | None = None) -> Prepared:
     """The vocabulary and the vectors come from training texts alone."""
-    tokenizer = _tokenizer(config, splits.train.texts)
-    vocabulary = tokenize(tokenizer, splits.train.texts).vocabulary(config["vocab_size"], config["min_count"])
-    if not vocabulary:
-        raise UserError(f"No word occurs {config['min_count']} times or more in training; check --text_column.")
-    reader, name = WordReader(tokenizer, vocabulary), config["model"]
+    name = config["model"]
+    if saved:
+        reader = READERS[saved.tokenizer["kind"]].restore(SavedReader(saved.tokenizer, saved.vocabulary()))
+    else:
+        reader = fit_reader(TextSettings.of(config), splits.train.texts)
+    tokenizer, vocabulary = reader.save()
     options = models.default_options(name) | dict(config["options"])
     model = models.build(name, vocab_size=reader.vocab_size, num_classes=len(splits.train.class_names), **options)
-    log.info("Reading with %s, and a vocabulary of %d terms.", tokenizer.kind, len(vocabulary))
 
     def encode(texts: Sequence[str]) -> Inputs:
-        inputs: Inputs = {"ids": tokenize(tokenizer, texts).encode(vocabulary)}
-        return inputs | ({"tree": [reader.read(text).tree for text in texts]} if models.takes_tree(model) else {})
+        return reader.encode(texts, ["tree"] if models.takes_tree(model) else [])
 
     def vectors_of(size: int) -> np.ndarray:
         if config["vectors"] == "word2vec":
@@ -94,4 +82,4 @@ def prepare(config: Mapping[str, Any], splits: Splits) -> Prepared:
         variables = models.initialize(model, config["seed"])
         return _with_vectors(variables, vectors_of) if config["vectors"] else variables
 
-    return Prepared(name, options, model, dataclasses.asdict(tokenizer), vocabulary, encode, initial)
+    return Prepared(name, options, model, tokenizer, vocabulary, encode, initial)

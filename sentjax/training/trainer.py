@@ -134,7 +134,7 @@ def train_run(config: Mapping[str, Any], workdir: str | Path, examples: Examples
             log.info("The run in %s has already finished.", workdir)
             return saved
         devices.wait_for_hosts("opened")
-        prepared = (prepare_encoder if is_pretrained(config["model"]) else prepare)(config, splits)
+        prepared = prepare_encoder(config, splits) if is_pretrained(config["model"]) else prepare(config, splits, saved)
         vocabulary, class_names = prepared.vocabulary, list(splits.train.class_names)
         run = Run(
             workdir, config, prepared.name, prepared.options, class_names, prepared.tokenizer, data, digest(vocabulary)

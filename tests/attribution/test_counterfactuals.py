@@ -43,7 +43,7 @@ def test_words_that_were_taken_in_vain_are_put_back():
         ("good good bad good", 1, "No set of up to 1 word changes"),
         (f"bad {FILLER}", 100, "No set of words that changes the prediction was found"),
         (f"{'good ' * 9} bad", 3, "No set of up to 3 words that changes the prediction was found"),
-        ("?!", 100, "The text has no words"),
+        ("...", 100, "The text has no words"),
     ],
 )
 def test_it_says_when_it_has_none(text, limit, note):

@@ -16,7 +16,7 @@ def counting(texts):
 
 
 def test_scores_are_the_effect_of_deleting_each_word():
-    (explanation,) = sentjax.wrap(counting, NAMES).explain("Didn't look dull: great!")
+    (explanation,) = sentjax.wrap(counting, NAMES).explain("Didn't look dull: great.")
     assert explanation.tokens == ["Didn't", "look", "dull", "great"] and explanation.mask == "delete"
     np.testing.assert_allclose(explanation.scores, [0, 0, -1, 2], atol=1e-12)
 

@@ -11,10 +11,10 @@ import zipfile
 import pytest
 import samples
 
-from sentjax import configs
-from sentjax.datasets import builders, files, load_examples, load_splits
-from sentjax.datasets.stop_words import stop_words
+from sentjax import configs, downloads
+from sentjax.datasets import builders, load_examples, load_splits
 from sentjax.errors import UserError
+from sentjax.text.stop_words import stop_words
 
 
 @pytest.fixture
@@ -110,10 +110,10 @@ def test_a_download_is_kept_only_if_it_matches_its_checksum(tmp_path):
         url = f"http://127.0.0.1:{server.server_port}/served.txt"
         try:
             with pytest.raises(UserError, match="checksum"):
-                files.fetch("served.txt", url, "0" * 64)
+                downloads.fetch("served.txt", url, "0" * 64)
             with pytest.raises(UserError, match="Could not download"):
-                files.fetch("served.txt", url + ".absent")
-            path = files.fetch("served.txt", url, hashlib.sha256(b"content").hexdigest())
+                downloads.fetch("served.txt", url + ".absent")
+            path = downloads.fetch("served.txt", url, hashlib.sha256(b"content").hexdigest())
         finally:
             server.shutdown()
-    assert path.read_bytes() == b"content" and files.fetch("served.txt", url) == path
+    assert path.read_bytes() == b"content" and downloads.fetch("served.txt", url) == path

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sentjax.datasets.files import fetch
+from sentjax.downloads import fetch
 from sentjax.errors import UserError
 
 _SOURCE = "https://raw.githubusercontent.com/goto456/stopwords/bf8b03b9d3709222804ae89578156d1a0d8bf2b2"
