@@ -134,13 +134,13 @@ class Tokenizer:
         return [space + words[0], *words[1:]]
 
     def _terms(self, kind: Kind, text: str) -> list[str]:
+        if kind is Kind.WORD and text.isascii() and text.isalnum():
+            return self._terms_of_piece(text)  # Most words have no parts to look for.
         return [term for piece in self._pieces(kind, text) for term in self._terms_of_piece(piece)]
 
     def _pieces(self, kind: Kind, text: str) -> list[str]:
         """What the model reads of a token, as it is spelt."""
         match kind:
-            case Kind.WORD if text.isascii() and text.isalnum():
-                return [text]
             case Kind.WORD:
                 return self._parts(_INVISIBLE.sub("", text).translate(_APOSTROPHES_IN_WORDS))
             case Kind.CHINESE:

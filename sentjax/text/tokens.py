@@ -52,8 +52,8 @@ MARK = r"[\p{P}\p{Sm}\p{Sc}\p{Sk}]"
 KANA = r"\p{Hiragana}\p{Word_Break=Katakana}"
 # jieba's time grows quadratically within an unbroken run, hence the cap.
 _CHINESE = r"\p{Han}{1,500}"
-# Trying these first changes no result, and halves the time.
-_COMMONEST = r"[a-zA-Z]++(?=[ ,]|\. )|[,.]"
+# Trying these first changes no result, and spares most tokens all the other patterns.
+_COMMONEST = r'[a-zA-Z]++(?=[ ,!?)"]|\.[ <])|[,."]|<br />'
 
 
 def _word(hyphens: bool, kana_runs: bool, whole: bool) -> str:
@@ -100,6 +100,9 @@ class Grammar:
 
     def identify(self, form: str) -> tuple[Kind, str]:
         """The kind of something that `cut` gave, and its characters without the white space."""
+        text = form.removeprefix(" ")
+        if text.isascii() and text.isalnum():
+            return Kind.WORD, text
         match = self._named.fullmatch(form)
         return Kind(match.lastgroup), match[match.lastgroup]
 

@@ -1,14 +1,9 @@
 """The reader of the models that sentjax trains: a tokenizer and a vocabulary of terms."""
 
-import array
 import dataclasses
-import functools
 import logging
-import operator
 from collections.abc import Sequence
-from typing import NamedTuple, Self
-
-import numpy as np
+from typing import Self
 
 from sentjax.errors import UserError
 from sentjax.text import boundaries
@@ -24,16 +19,6 @@ from sentjax.types import Arrays
 log = logging.getLogger(__name__)
 
 
-class _Entry(NamedTuple):
-    """How a form is read, as bytes that can be joined into a text's arrays."""
-
-    description: bytes
-    ids: bytes
-
-
-_DESCRIPTION, _IDS = operator.attrgetter("description"), operator.attrgetter("ids")
-
-
 @register_reader("nltk")
 @register_reader("jieba")
 @register_reader("treebank")
@@ -47,10 +32,10 @@ class WordReader(Reader):
         self.vocabulary = vocabulary
         self.vocab_size = len(vocabulary) + RESERVED_IDS
         self._id_of = {term: id_ for id_, term in enumerate(vocabulary, RESERVED_IDS)}
-        self._entry = functools.lru_cache(boundaries.CACHED_FORMS)(self._look_up)
+        self._descriptions = boundaries.Descriptions(self._describe)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Tokenizer, Sequence[str]]]:
-        return type(self), (self.tokenizer, self.vocabulary)  # The cache cannot be pickled.
+        return type(self), (self.tokenizer, self.vocabulary)  # Without the cache, which may be large.
 
     @classmethod
     def fit(cls, texts: Sequence[str], settings: TextSettings) -> Self:
@@ -80,11 +65,9 @@ class WordReader(Reader):
         return cls(Tokenizer(**saved.settings), saved.vocabulary)
 
     def read(self, text: str, punctuation: bool = False) -> Reading:
-        entries = list(map(self._entry, self.tokenizer.cut(text)))
-        layout = boundaries.lay_out(map(_DESCRIPTION, entries), punctuation)
-        ids = np.frombuffer(b"".join(map(_IDS, entries)), np.int32).copy()
+        layout = boundaries.lay_out(self._descriptions.of(self.tokenizer.cut(text)), punctuation)
         note = boundaries.caveat(text, self.tokenizer.kana_runs)
-        return Reading(text, layout.spans, layout.slots, layout.status, ids, note, layout.unscored)
+        return Reading(text, layout.spans, layout.slots, layout.status, layout.ids, note, layout.unscored)
 
     def encode(self, texts: Sequence[str], inputs: Sequence[str] = (), max_length: int | None = None) -> Arrays:
         """Ids alone come from the cached corpus. Further inputs need each text's reading."""
@@ -92,7 +75,7 @@ class WordReader(Reader):
             return super().encode(texts, inputs, max_length)
         return {"ids": [ids[:max_length] for ids in tokenize(self.tokenizer, texts).encode(self.vocabulary)]}
 
-    def _look_up(self, form: Form) -> _Entry:
+    def _describe(self, form: Form) -> bytes:
         token = self.tokenizer.token(form)
         ids = [self._id_of.get(term, UNKNOWN_ID) for term in token.terms]
         if ids:
@@ -102,4 +85,4 @@ class WordReader(Reader):
             # A stop word is shown as dropped. Anything else that the model does not read is no word at all.
             status = Status.DROPPED
             scored = Scored.BY_DEFAULT if token.kind in (Kind.WORD, Kind.CHINESE) else Scored.NEVER
-        return _Entry(boundaries.describe(token, len(ids), status, scored), array.array("i", ids).tobytes())
+        return boundaries.describe(token, ids, status, scored)
