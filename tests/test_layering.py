@@ -5,7 +5,7 @@ import samples
 
 # Each part imports only from the parts before it.
 ORDER = ["types", "errors", "settings", "registry", "tasks"]
-ORDER += ["progress", "memory", "storage", "downloads", "user_code", "devices", "batching"]
+ORDER += ["printing", "progress", "memory", "storage", "downloads", "user_code", "devices", "batching"]
 ORDER += ["jaxprs", "polynomials", "occlusion", "tables", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
 ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]

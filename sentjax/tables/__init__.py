@@ -1,19 +1,33 @@
 """Users' files: texts and labels read from tables, lines and folders, and results written as tables."""
 
-from sentjax.tables.labels import class_names_of, match_labels
+from sentjax.tables.cells import Cell, as_text
+from sentjax.tables.label_maps import LabelMap, map_labels
+from sentjax.tables.labels import class_names_of, label_lists, label_numbers, match_labels
+from sentjax.tables.names import class_name, meaning
 from sentjax.tables.objects import is_frame, read_labels, texts_of_frame
-from sentjax.tables.reading import read_table
+from sentjax.tables.reading import ReadingOptions, read_table
+from sentjax.tables.streaming import stream_stdin
 from sentjax.tables.table import Table
 from sentjax.tables.writing import TABLE_FORMATS, write_table
 
 __all__ = [
     "TABLE_FORMATS",
+    "Cell",
+    "LabelMap",
+    "ReadingOptions",
     "Table",
+    "as_text",
+    "class_name",
     "class_names_of",
     "is_frame",
+    "label_lists",
+    "label_numbers",
+    "map_labels",
     "match_labels",
+    "meaning",
     "read_labels",
     "read_table",
+    "stream_stdin",
     "texts_of_frame",
     "write_table",
 ]

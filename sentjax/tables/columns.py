@@ -1,112 +1,114 @@
 """Which column is the text, and which is the label."""
 
-import itertools
 import logging
 import re
-import unicodedata
-from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
 from sentjax.errors import UserError
-from sentjax.tables.table import NUMBER, as_text, is_blank
+from sentjax.tables import names
+from sentjax.tables.cells import Cell, Columns, all_numbers, is_prose, listing, repeats
+from sentjax.tables.table import Request
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
-_WRITING = "review|comment|tweet|sentence|phrase|post|message|document|feedback|评论|评价|微博|句子|留言"
-_TEXT = re.compile(f"({_WRITING})s?|({_WRITING}|full|raw)?(texts?|content|body|文本|内容|正文)")
-_LABEL = re.compile(r"[a-z]*(label|sentiment)s?|polarity|emotion|target|(情感|情绪)(标签|倾向|类别)?|标签")
-_LIKELY_LABEL = re.compile(r"class|category|rating|stars?|mood|y|类别|分类|评分|星级")
-_PROSE = re.compile(r"[^\W\d] [^\W\d]|[\u4e00-\u9fff]{4}")
-
-
-def _key(name: Any) -> str:
-    """A column's name without its letter case, spaces and punctuation."""
-    name = unicodedata.normalize("NFKC", as_text(name)).casefold()
-    return re.sub(r"[\s_\-\"'.:#]", "", name)
+UNNAMED = "column {}"
+_UNNAMED = re.compile(UNNAMED.format(r"\d+"))
+_DUPLICATE = re.compile(r" \(\d+\)$")
 
 
-def names_text(cell: Any, text_column: str | None) -> bool:
-    """Whether a header cell is the text column's name: the one asked for, or a usual one."""
-    if text_column and not text_column.isdecimal():
-        return _key(cell) == _key(text_column)
-    return bool(_TEXT.fullmatch(_key(cell)))
+class Roles(NamedTuple):
+    """The names of the columns that are read."""
+
+    text: str
+    pair: str | None
+    label: str | None
 
 
-def names_label(cell: Any) -> bool:
-    return bool(_LABEL.fullmatch(_key(cell)))
-
-
-def listing(names: Iterable[Any]) -> str:
-    """The first few of some values from a user's file, safe for a one-line message."""
-    shown = [repr(as_text(name)[:30]) for name in itertools.islice(names, 13)]
-    return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "")
-
-
-def repeats(values: list[Any]) -> bool:
-    """Whether the values recur, as labels do."""
-    filled = [_key(value) for value in values if not is_blank(value)]
-    return 0 < len(set(filled)) <= len(filled) / 2
-
-
-def all_numbers(values: list[Any]) -> bool:
-    return all(NUMBER.fullmatch(as_text(value)) for value in values)
-
-
-def _is_prose(values: list[Any]) -> bool:
-    sample = [as_text(value) for value in values[:200] if not is_blank(value)]
-    return sum(bool(_PROSE.search(text)) for text in sample) > len(sample) / 2 and not repeats(sample)
-
-
-def _asked_for(name: str, names: list[str], flag: str, wanted: str) -> str:
+def _asked_for(name: str, columns: Columns, role: str, wanted: str | None) -> str | None:
+    """The column that an option gives by name or by number, if it is set."""
+    if not wanted:
+        return None
     if wanted.isdecimal():
-        found = names[int(wanted) - 1 : int(wanted)]
+        found = [column for number, column in enumerate(columns, 1) if str(number) == wanted]
+    elif wanted in columns:
+        found = [wanted]
     else:
-        found = [wanted] if wanted in names else [column for column in names if _key(column) == _key(wanted)]
+        found = [column for column in columns if names.column_key(column) == names.column_key(wanted)]
     if len(found) != 1:
-        raise UserError(f"{name} has no column {wanted!r}; set --{flag} to one of {listing(names)}, or its number.")
+        remedy = f"set --{role}_column to one of {listing(columns)}, or its number"
+        raise UserError(f"{name} has no column {listing([wanted])}; {remedy}.")
     return found[0]
 
 
-def _only(name: str, role: str, found: list[str], names: list[str]) -> str:
+def _only(name: str, role: str, found: list[str], columns: Columns) -> str:
     if len(found) != 1:
         cause = f"could have its {role} in any of" if found else f"has no clear {role} column among"
-        raise UserError(f"{name} {cause} {listing(found or names)}; choose with --{role}_column.")
+        raise UserError(f"{name} {cause} {listing(found or columns)}; choose with --{role}_column.")
     return found[0]
 
 
-def _named(pattern: re.Pattern[str], names: list[str]) -> list[str]:
+def _named(kind: re.Pattern[str], columns: Columns) -> list[str]:
     """The columns with such a name, counting "text (2)", the second of two that are called "text"."""
-    return [name for name in names if pattern.fullmatch(_key(re.sub(r" \(\d+\)$", "", name)))]
+    return [column for column in columns if names.is_named(_DUPLICATE.sub("", column), kind)]
 
 
-def choose_columns(
-    name: str, columns: dict[str, list[Any]], labelled: bool | None, text_column: str | None, label_column: str | None
-) -> tuple[str, str | None]:
-    """The names of the text column and the label column. A choice that rests on more than a usual name is logged."""
-    names = list(columns)
-    label = _asked_for(name, names, "label_column", label_column) if label_column and labelled is not False else None
-    others = [column for column in names if column != label]
-    if text_column:
-        text = _asked_for(name, names, "text_column", text_column)
-    elif found := [column for column in _named(_TEXT, others) if len(names) == 1 or not all_numbers(columns[column])]:
-        text = _only(name, "text", found, names)
-    else:
-        text = _only(name, "text", [column for column in others if _is_prose(columns[column])], names)
-        logger.warning("%s: taking the texts from %r; --text_column chooses another.", name, text)
-    if text == label:
-        raise UserError(f"--text_column and --label_column both name {text!r}; change one of them.")
-    if label or labelled is False:
-        return text, label
+def _besides(columns: Columns, *taken: str | None) -> Columns:
+    return {column: values for column, values in columns.items() if column not in taken}
 
-    others.remove(text)
-    found = _named(_LABEL, others)
-    if not labelled and len(found) != 1:
-        return text, None
+
+def _are_sentiments(values: list[Cell]) -> bool:
+    return all(map(names.is_sentiment, values))
+
+
+def _find_text(name: str, free: Columns, role: str, *kinds: re.Pattern[str]) -> str:
+    """The column with a name of the first kind that has one, or else the only column that reads as texts."""
+    for kind in kinds:
+        found = [column for column in _named(kind, free) if len(free) == 1 or not all_numbers(free[column])]
+        if found:
+            return _only(name, role, found, free)
+    found = [column for column, values in free.items() if is_prose(values)]
+    if not found and all(map(_UNNAMED.fullmatch, free)):  # Texts of one word, beside their labels.
+        found = [column for column, values in free.items() if not (all_numbers(values) or _are_sentiments(values))]
+    chosen = _only(name, role, found, free)
+    log.warning("%s: taking the texts from %r; --%s_column chooses another.", name, chosen, role)
+    return chosen
+
+
+def _find_label(name: str, free: Columns, required: bool) -> str | None:
+    found = _named(names.LABEL, free)
+    if not required:
+        return found[0] if len(found) == 1 else None
     if found:
-        return text, _only(name, "label", found, names)
-    if not others:
-        raise UserError(f"{name} has texts and no labels; add a column named label, or use a folder for each class.")
-    found = others if len(others) == 1 and repeats(columns[others[0]]) else _named(_LIKELY_LABEL, others)
-    label = _only(name, "label", found, names)
-    logger.warning("%s: taking the labels from %r; --label_column chooses another.", name, label)
-    return text, label
+        return _only(name, "label", found, free)
+    if not free:
+        raise UserError(
+            f"{name} has texts and no labels; add a column named label, use a folder for each class, "
+            "or split its lines into columns with --text_column=1 --label_column=2."
+        )
+    is_only_column = len(free) == 1 and any(repeats(values) or _are_sentiments(values) for values in free.values())
+    chosen = _only(name, "label", list(free) if is_only_column else _named(names.LIKELY_LABEL, free), free)
+    log.warning("%s: taking the labels from %r; --label_column chooses another.", name, chosen)
+    return chosen
+
+
+def choose_columns(request: Request, columns: Columns, needs_label: bool = False) -> Roles:
+    """The columns that were asked for, or else the usual ones. A choice that rests on more than a name is logged.
+
+    `needs_label` requires a column of labels, even if the request would do without.
+    """
+    name = request.name
+    text = _asked_for(name, columns, "text", request.text_column)
+    pair = _asked_for(name, columns, "pair", request.pair_column)
+    label = None if request.labelled is False else _asked_for(name, columns, "label", request.label_column)
+    asked = [column for column in (text, pair, label) if column]
+    if len(set(asked)) < len(asked):
+        raise UserError(f"Two column flags both name {max(asked, key=asked.count)!r}; change one of them.")
+
+    if text is None:
+        kinds = (names.FIRST_TEXT, names.TEXT) if request.paired else (names.TEXT,)
+        text = _find_text(name, _besides(columns, pair, label), "text", *kinds)
+    if pair is None and request.paired:
+        pair = _find_text(name, _besides(columns, text, label), "pair", names.SECOND_TEXT)
+    if label is None and request.labelled is not False:
+        label = _find_label(name, _besides(columns, text, pair), required=needs_label or bool(request.labelled))
+    return Roles(text, pair, label)

@@ -1,161 +1,130 @@
-"""One reader for each kind of file."""
+"""The reader for each suffix, and compressed files, which hold one of the other kinds."""
 
-import collections
+import bz2
+import contextlib
+import gzip
 import io
-import json
 import logging
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
 
 from sentjax.errors import UserError
-from sentjax.progress import progress
-from sentjax.tables.columns import listing, names_text
-from sentjax.tables.decoding import check_size, decode, read_bytes
-from sentjax.tables.grids import SEPARATORS, Grid, from_rows, named_header, split_cells
-from sentjax.tables.table import is_blank, json_safe
+from sentjax.tables.cells import listing
+from sentjax.tables.decoding import decode, log_encodings, read_bytes
+from sentjax.tables.delimited import read_delimited
+from sentjax.tables.folders import is_hidden, read_files, read_folder
+from sentjax.tables.layouts import read_lines
+from sentjax.tables.limits import check_shape, check_size
+from sentjax.tables.parquet import read_parquet
+from sentjax.tables.records import read_json
+from sentjax.tables.sheets import read_workbook
+from sentjax.tables.table import Grid, Request
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
-_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_DELIMITED = (".csv", ".tsv")
-_JSON = (".jsonl", ".ndjson", ".json")
-_PLAIN = (".txt", "")
-_SUFFIXES = (*_DELIMITED, *_SHEETS, *_JSON, ".parquet", *_PLAIN)
+_LINE_SUFFIXES = (".txt", "", ".ft", ".train", ".valid", ".dev", ".test")
+_TEXT_READERS: dict[str, Callable[[Request, str], Grid]] = {
+    **dict.fromkeys((".csv", ".tsv"), read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
+    **dict.fromkeys(_LINE_SUFFIXES, read_lines),
+}
+BINARY_READERS: dict[str, Callable[[Request, bytes], Grid]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    ".parquet": read_parquet,
+}
+_DECOMPRESSORS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
+_NOTES = ("readme", "license", "licence", "notice", "citation")
 
 
-def read_grid(source: str | Path, name: str, tabular: bool, text_column: str | None, encoding: str | None) -> Grid:
-    """Reads by suffix. A .txt file or stdin is a text a line, unless it is `tabular` or starts as a table does."""
-    if source != "-" and Path(source).is_dir():
-        return _read_folder(Path(source), encoding)
-    suffix = Path(source).suffix.lower()
-    if suffix not in _SUFFIXES and Path(source).exists():
-        raise UserError(f"Cannot read a {suffix} file; save {name} as one of {', '.join(filter(None, _SUFFIXES))}.")
-    data = read_bytes(source, name)
+def _suffix(path: PurePath) -> str:
+    return path.suffix.lower()
+
+
+def _is_readable(path: PurePath) -> bool:
+    return _suffix(path) in _TEXT_READERS or _suffix(path) in BINARY_READERS
+
+
+def _read_content(request: Request, path: PurePath, data: bytes) -> Grid:
+    """Reads the bytes of a file that has this name."""
+    if _suffix(path) in BINARY_READERS:
+        if request.lines:
+            raise UserError(f"{request.name} is not a file of lines, so --lines does not apply; leave it out.")
+        return BINARY_READERS[_suffix(path)](request, data) if data else Grid()
     if not data:
-        return Grid({}, [])
-    if suffix in _SHEETS:
-        return _read_workbook(name, data, text_column)
-    if suffix == ".parquet":
-        return _read_parquet(name, data)
-
-    text, encoding = decode(data, name, encoding)
-    _log_encodings(name, [encoding])
-    if suffix in _JSON or (suffix in _PLAIN and text.startswith('{"')):
-        return _read_json(name, text)
-    if suffix in _DELIMITED or tabular or _is_header(text.partition("\n")[0]):
-        rows = split_cells(name, text, text_column)
-        if suffix in _DELIMITED or text_column or any(len(row) > 1 for row in rows):
-            return from_rows(name, rows, text_column)
-    lines = text.removesuffix("\n").split("\n")
-    return Grid({"text": lines}, list(range(1, len(lines) + 1)))
+        return Grid()
+    text, encoding = decode(data, request.name, request.encoding)
+    log_encodings(request.name, [encoding])
+    check_shape(request.name, text.count("\n"))
+    reader = read_lines if request.lines else _TEXT_READERS[_suffix(path)]
+    return reader(request, text)
 
 
-def _is_header(line: str) -> bool:
-    """True of "id,text", and not of "Review, at last" or "Review"."""
-    splits = (line.split(separator) for separator in SEPARATORS if separator in line and f"{separator} " not in line)
-    return any(names_text(cell, None) for cells in splits for cell in cells)
-
-
-def _log_encodings(name: str, encodings: Iterable[str]) -> None:
-    for encoding in sorted(set(encodings)):
-        if not encoding.lower().startswith(("ascii", "utf-8", "utf8")):
-            logger.info("Reading %s as %s; --encoding chooses another.", name, encoding)
-
-
-def _sheet_cell(value: Any) -> Any:
-    """A sheet keeps every number as a float, and shows a whole one without its point."""
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return None if value == "" else json_safe(value)
-
-
-def _read_workbook(name: str, data: bytes, text_column: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    sheets = {}
+@contextlib.contextmanager
+def _unpacking(name: str) -> Iterator[None]:
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for sheet in book.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
-                if not all(is_blank(cell) for row in cells for cell in row):
-                    sheets[sheet.name] = [[_sheet_cell(cell) for cell in row] for row in cells]
-    except CalamineError as error:
-        raise UserError(f"{name} is not a readable workbook ({error}); save it again, without a password.") from None
-    if len(sheets) <= 1:
-        return from_rows(name, next(iter(sheets.values()), []), text_column)
-    found = [title for title, rows in sheets.items() if named_header(rows, text_column) is not None]
-    if len(found) != 1:
+        yield
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as error:
+        raise UserError(f"{name} cannot be unpacked ({error}); get a whole copy, without a password.") from None
+
+
+def _without_shared_folders(members: dict[PurePath, zipfile.ZipInfo]) -> dict[PurePath, zipfile.ZipInfo]:
+    """Zipping a folder puts its name in front of every path."""
+    while len({path.parts[0] for path in members}) == 1 and all(len(path.parts) > 1 for path in members):
+        members = {path.relative_to(path.parts[0]): member for path, member in members.items()}
+    return members
+
+
+def _read_zip(request: Request, archive: zipfile.ZipFile) -> Grid:
+    """The one file of data in the archive, or its folders of classes."""
+    files = {PurePath(member.filename): member for member in archive.infolist() if not member.is_dir()}
+    members = _without_shared_folders({path: member for path, member in files.items() if not is_hidden(path)})
+    found = [path for path in members if _is_readable(path) and not path.name.lower().startswith(_NOTES)]
+
+    def read(path: PurePath) -> bytes:
+        check_size(f"{request.name}, once uncompressed,", members[path].file_size)
+        with _unpacking(request.name):
+            return archive.read(members[path])
+
+    if len(found) == 1:
+        log.info("Reading %s from %s.", listing([str(found[0])]), request.name)
+        return _read_content(request, found[0], read(found[0]))
+    # A few .txt files side by side are more often splits, with a text a line, than texts.
+    if len({path.parent for path in found}) > 1 and all(_suffix(path) == ".txt" for path in found):
+        return read_files(request, {path: member.file_size for path, member in members.items()}, read)
+    cause = "several files of data" if found else "no file of data"
+    raise UserError(f"{request.name} holds {cause} ({listing(map(str, found or members))}); unpack it, and pass one.")
+
+
+def read_grid(request: Request, path: Path) -> Grid:
+    """Reads a folder, or a file as its suffix says."""
+    if path.is_dir():
+        if request.lines:
+            raise UserError(f"{request.name} is a folder, so --lines does not apply; leave it out.")
+        return read_folder(request, path)
+    check_size(request.name, path.stat().st_size)
+    if _suffix(path) == ".zip":
+        with _unpacking(request.name):
+            archive = zipfile.ZipFile(path)
+        with archive:
+            return _read_zip(request, archive)
+
+    decompressor = _DECOMPRESSORS.get(_suffix(path))
+    inner = path.with_suffix("") if decompressor else path
+    if not _is_readable(inner):
         raise UserError(
-            f"{name} has several sheets with data ({listing(found or sheets)}); "
-            "save one as a file of its own, or pass a --text_column that only one of them has."
+            f"Cannot read a {_suffix(inner)} file; save {request.name} as .csv, .tsv, .xlsx, .jsonl, .parquet or .txt."
         )
-    logger.warning("%s: reading only %r, of the sheets %s.", name, found[0], listing(sheets))
-    return from_rows(name, sheets[found[0]], text_column)
-
-
-def _read_parquet(name: str, data: bytes) -> Grid:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(f"{name}, once uncompressed,", sum(group.total_byte_size for group in groups))
-        table = file.read()
-    except (pa.ArrowException, OSError):
-        raise UserError(f"{name} is not a readable Parquet file; export it again.") from None
-    return Grid(json_safe(table.to_pydict()), list(range(1, table.num_rows + 1)))
-
-
-def _read_json(name: str, text: str) -> Grid:
-    """An object a line, or one array of objects."""
-
-    def parse(part: str, first_line: int) -> Any:
-        try:
-            return json.loads(part)
-        except json.JSONDecodeError as error:
-            line = first_line + error.lineno - 1
-            raise UserError(f"{name}, line {line}, is not JSON ({error.msg}); write one object a line.") from None
-
-    if text.lstrip().startswith("["):
-        records = dict(enumerate(parse(text, 1), 1))
-        blank = 0
+    if decompressor:
+        with _unpacking(request.name), decompressor(path) as unpacked:
+            data = read_bytes(unpacked, f"{request.name}, once uncompressed,")
     else:
-        lines = text.removesuffix("\n").split("\n")
-        records = {row: parse(line, row) for row, line in enumerate(lines, 1) if line.strip()}
-        blank = len(lines) - len(records)
-    for row, record in records.items():
-        if not isinstance(record, dict):
-            raise UserError(f'{name}, row {row}, is not an object; write each row as {{"text": "..."}}.')
-    keys = dict.fromkeys(key for record in records.values() for key in record)
-    columns = {key: [record.get(key) for record in records.values()] for key in keys}
-    return Grid(json_safe(columns), list(records), collections.Counter(blank=blank))
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-
-
-def _read_folder(folder: Path, encoding: str | None) -> Grid:
-    """A text a file. The folders in `folder`, if it has any, are the classes."""
-    entries = _visible(folder)
-    classes = [path for path in entries if path.is_dir()]
-    found = [path for inner in classes for path in _visible(inner)] if classes else entries
-    if nested := next(filter(Path.is_dir, found), None):
-        raise UserError(f"{nested} is a folder inside a class's folder; pass the folder that holds the classes.")
-    files = [path for path in found if path.suffix.lower() in _PLAIN]
-    check_size(str(folder), sum(path.stat().st_size for path in files))
-    decoded = [decode(path.read_bytes(), str(path), encoding) for path in progress(files, "Reading", unit="file")]
-    _log_encodings(f"files in {folder}", (used for _, used in decoded))
-
-    columns = {
-        "file": [path.relative_to(folder).as_posix() for path in files],
-        "text": [text.removesuffix("\n") for text, _ in decoded],
-    }
-    skipped = collections.Counter({"not a .txt file": len(found) - len(files)})
-    if classes:
-        columns["label"] = [path.parent.name for path in files]
-        skipped["outside the class folders"] = len(entries) - len(classes)
-    return Grid(json_safe(columns), list(range(1, len(files) + 1)), skipped)
+        with path.open("rb") as file:
+            data = read_bytes(file, request.name)
+    return _read_content(request, inner, data)

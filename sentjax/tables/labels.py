@@ -1,69 +1,87 @@
-"""From the labels in a file to class names and class indices."""
+"""A table's labels as a task needs them: one class a row, several labels a row, or a number."""
 
 import collections
-import functools
 import logging
-import unicodedata
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from sentjax.errors import UserError
-from sentjax.tables.columns import listing
-from sentjax.tables.table import NUMBER, Table
+from sentjax.tables.cells import NUMBER, listing
+from sentjax.tables.names import class_name, meaning
+from sentjax.tables.table import Table
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
-_SYNONYMS = {
-    **dict.fromkeys(("neg", "负面", "负向", "消极", "差评"), "negative"),
-    **dict.fromkeys(("neu", "中性", "中立", "中评"), "neutral"),
-    **dict.fromkeys(("pos", "正面", "正向", "积极", "好评"), "positive"),
-}
-
-
-@functools.lru_cache(maxsize=4096)
-def class_name(label: str) -> str | None:
-    """The one spelling of a label: lower case, no space around it, "1" for "1.0". None stands for no label."""
-    name = " ".join(unicodedata.normalize("NFKC", label).lower().split()).rstrip(".。 ")
-    if NUMBER.fullmatch(name):
-        return repr(float(name) + 0.0).removesuffix(".0")  # Adding zero turns -0 into 0.
-    return None if name in _MISSING else name
+_ALWAYS_FEW_CLASSES = 20
+_WARNED_LABELS = 5
+_BETWEEN_LABELS = re.compile("[,;|、]")
+_BRACKETED = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*)\}")
+_QUOTED = re.compile(r""""([^"]*)"|'([^']*)\'""")
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)", re.ASCII)  # Not "1,234", which may be thousands.
 
 
-def _labels_of(table: Table) -> list[str | None]:
+def labels_of(table: Table) -> list[str | None]:
     if table.labels is None:
         raise UserError(f"{table.name} has no labels; name their column with --label_column.")
     return [class_name(label or "") for label in table.labels]
 
 
-def _place(table: Table, label: str) -> str:
-    return f"{table.name}, row {table.rows[_labels_of(table).index(label)]},"
+def place_of(table: Table, label: str) -> str:
+    """Where a label first occurs, as a message starts."""
+    return f"{table.name}, row {table.rows[labels_of(table).index(label)]},"
+
+
+def in_class_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Numbers by value, then names in alphabetical order."""
+    return tuple(sorted(names, key=lambda name: (float(name) if NUMBER.fullmatch(name) else math.inf, name)))
+
+
+def _parts(label: str) -> list[str]:
+    """The labels in "joy,surprise", or in a list as JSON, Python or NumPy prints it."""
+    bracketed = _BRACKETED.fullmatch(label)
+    if bracketed:
+        inside = "".join(bracketed.groups(""))
+        parts = ["".join(quoted) for quoted in _QUOTED.findall(inside)]
+        parts = parts or (inside.split(",") if "," in inside else inside.split())
+    else:
+        parts = _BETWEEN_LABELS.split(label)
+    return list(filter(None, map(class_name, parts)))
+
+
+def _refuse_several(table: Table, labels: Collection[str], classes: Collection[str | None] = ()) -> None:
+    """A class can be named "food, drink". That is two labels if "food" is also a class, or in another label."""
+    occurrences = collections.Counter(part for label in labels for part in set(_parts(label)))
+    for label in labels:
+        parts = _parts(label)
+        shares_a_part = len(parts) > 1 and any(occurrences[part] > 1 or part in classes for part in parts)
+        if label not in classes and (shares_a_part or _BRACKETED.fullmatch(label)):
+            raise UserError(
+                f"{place_of(table, label)} has a list of labels ({listing([label])}), and this task takes one a row; "
+                "keep one for each text, or choose another --label_column."
+            )
 
 
 def class_names_of(table: Table) -> tuple[str, ...]:
-    """The table's classes: numbers by value, then names in alphabetical order."""
-    counts = collections.Counter(filter(None, _labels_of(table)))
+    """The classes of a table with one label a row: numbers by value, then names in alphabetical order."""
+    counts = collections.Counter(filter(None, labels_of(table)))
+    _refuse_several(table, counts)
     where = f"in {table.label_column!r}"
     if len(counts) < 2:
         raise UserError(
             f"{table.name} has only one class {where} ({listing(counts) or 'none'}), from row {table.rows[0]} to row "
             f"{table.rows[-1]}; add rows of another class, or choose another --label_column."
         )
-    if len(counts) > max(20, counts.total() / 2):
+    if len(counts) > max(_ALWAYS_FEW_CLASSES, counts.total() / 2):
         raise UserError(
             f"{table.name} has {len(counts):,} different labels {where} ({listing(counts)}) for {counts.total():,} "
-            "rows; group them into classes, or choose another --label_column."
+            "rows; group them into classes with --label_map, or choose another --label_column."
         )
-    for label in [label for label, count in counts.items() if count == 1][:5]:
-        logger.warning("%s is the only row with the label %s.", _place(table, label), listing([label]))
-    return tuple(sorted(counts, key=lambda name: (float(name) if NUMBER.fullmatch(name) else np.inf, name)))
-
-
-def meaning(label: str) -> str:
-    """The same for labels that name the same class, such as "POS" and "positive"."""
-    name = class_name(label) or label
-    return _SYNONYMS.get(name, name)
+    for label in [label for label, count in counts.items() if count == 1][:_WARNED_LABELS]:
+        log.warning("%s is the only row with the label %s.", place_of(table, label), listing([label]))
+    return in_class_order(counts)
 
 
 def match_labels(table: Table, class_names: Sequence[str]) -> np.ndarray:
@@ -72,9 +90,11 @@ def match_labels(table: Table, class_names: Sequence[str]) -> np.ndarray:
     A label matches a class of the same name or, failing that, the one class with the same meaning ("pos", "positive").
     Numbers match names in one case only: a file of 0 and 1, or of -1 and 1, against negative and positive.
     """
-    labels = _labels_of(table)
+    labels = labels_of(table)
     present = dict.fromkeys(filter(None, labels))
-    names, meanings = [class_name(name) for name in class_names], [meaning(name) for name in class_names]
+    names = [class_name(name) for name in class_names]
+    meanings = [meaning(name) for name in class_names]
+    _refuse_several(table, present, names)
     read_as = {label: meaning(label) for label in present}
     if sorted(meanings) == ["negative", "positive"] and set(present) in ({"0", "1"}, {"-1", "1"}):
         read_as = {label: "positive" if label == "1" else "negative" for label in present}
@@ -85,10 +105,46 @@ def match_labels(table: Table, class_names: Sequence[str]) -> np.ndarray:
             index[label] = names.index(label)
         elif meanings.count(read_as[label]) == 1:
             index[label] = meanings.index(read_as[label])
-            logger.warning("%s: reading the label %r as %r.", table.name, label, class_names[index[label]])
+            log.warning("%s: reading the label %r as %r.", table.name, label, class_names[index[label]])
         else:
             raise UserError(
-                f"{_place(table, label)} has the label {listing([label])}, which is not one of the run's classes "
-                f"({listing(class_names)}); rename it, or choose another --label_column."
+                f"{place_of(table, label)} has the label {listing([label])}, which is not one of the run's classes "
+                f"({listing(class_names)}); give its class with --label_map, or choose another --label_column."
             )
     return np.array([index[label] for label in labels], dtype=np.int32)
+
+
+def _are_indicators(lists: Collection[list[str]]) -> bool:
+    """Whether each list has a 0 or a 1 for every class, as [0, 1, 1] does, and does not name its classes."""
+    lengths = set(map(len, lists))
+    values = {value for row in lists for value in row}
+    return len(lengths) == 1 and min(lengths) > 1 and values <= {"0", "1"}
+
+
+def label_lists(table: Table) -> list[tuple[str, ...] | None]:
+    """Each row's labels, in class order and each once. It is None for an empty cell, and () for an empty list.
+
+    A cell holds a list, or labels between commas, semicolons or "|". Rows of indicators, such as [0, 1, 1], give the
+    positions of their ones: ("1", "2").
+    """
+    labels = labels_of(table)
+    parts = {label: _parts(label) for label in filter(None, labels)}
+    if _are_indicators(parts.values()):
+        parts = {label: [str(at) for at, flag in enumerate(row) if flag == "1"] for label, row in parts.items()}
+    lists = {label: in_class_order(set(row)) for label, row in parts.items()}
+    return [None if label is None else lists[label] for label in labels]
+
+
+def label_numbers(table: Table) -> np.ndarray:
+    """Each row's label as a float, or NaN for a row without one. "4,5" is 4.5, as much of Europe writes it."""
+
+    def number(label: str) -> float:
+        digits = label.replace(",", ".") if _DECIMAL_COMMA.fullmatch(label) else label
+        if not NUMBER.fullmatch(digits):
+            raise UserError(
+                f"{place_of(table, label)} has the label {listing([label])}, which is not a plain number; "
+                "write it as in 1234.5, or choose another --label_column."
+            )
+        return float(digits)
+
+    return np.array([math.nan if label is None else number(label) for label in labels_of(table)], np.float64)

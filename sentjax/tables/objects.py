@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Protocol, TypeGuard, runtime_checkable
 import numpy as np
 
 from sentjax.errors import UserError
+from sentjax.tables.cells import Cell, as_text, json_safe
 from sentjax.tables.columns import choose_columns
-from sentjax.tables.labels import class_name
-from sentjax.tables.table import as_text, json_safe
+from sentjax.tables.names import class_name
+from sentjax.tables.table import Request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ def _is_missing(value: object) -> bool:
     return value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
 
 
-def _cell(value: object) -> object:
+def _cell(value: object) -> Cell:
     """The value that a file would hold."""
     if _is_missing(value):
         return None
@@ -50,11 +51,11 @@ def texts_of_frame(frame: "pd.DataFrame") -> list[str]:
         raise UserError("The frame has two columns of one name; pass the column of texts itself.")
     columns = {str(name): [_cell(value) for value in values.tolist()] for name, values in frame.items()}
     try:
-        chosen, _ = choose_columns("The frame", columns, False, None, None)
+        roles = choose_columns(Request("The frame", labelled=False), columns)
     except UserError as error:
         cause = str(error).rpartition("; ")[0]
         raise UserError(f'{cause}; pass the column of texts itself, as in frame["text"].') from None
-    return [as_text(value) for value in columns[chosen]]
+    return [as_text(value) for value in columns[roles.text]]
 
 
 def read_labels(labels: Iterable[object]) -> list[str | None]:

@@ -1,82 +1,134 @@
 """Reads a user's file into texts, labels and the columns around them."""
 
-import itertools
 import logging
-import re
+import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from sentjax.errors import UserError
-from sentjax.tables.columns import choose_columns
+from sentjax.storage import user_path
+from sentjax.tables.cells import Columns, as_text, with_numbers
+from sentjax.tables.columns import Roles, choose_columns
+from sentjax.tables.decoding import decode, read_bytes
 from sentjax.tables.formats import read_grid
-from sentjax.tables.labels import class_name
-from sentjax.tables.table import Table, as_text
+from sentjax.tables.label_maps import LabelMap, map_labels
+from sentjax.tables.layouts import choose_layout
+from sentjax.tables.limits import check_shape
+from sentjax.tables.names import class_name
+from sentjax.tables.table import Grid, Request, Table
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
-# Numbers that are written back exactly as they came: not "007", "4.50" or a 19-digit identifier.
-_PLAIN_NUMBER = re.compile(r"(?!-0$|-?0\.0000|.{16})-?(0|[1-9]\d*)(\.(0|\d*[1-9]))?", re.ASCII)
+STDIN = "stdin"
+STDIN_ENCODING = "utf-8"
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The keywords of `read_table` that users set, for functions that pass them on."""
+
+    text_column: str | None
+    label_column: str | None
+    label_map: LabelMap | None
+    encoding: str | None
+    lines: bool
 
 
 def read_table(
     source: str | Path,
     *,
     labelled: bool | None = None,
+    paired: bool = False,
     text_column: str | None = None,
+    pair_column: str | None = None,
     label_column: str | None = None,
+    label_map: LabelMap | None = None,
     encoding: str | None = None,
+    lines: bool = False,
 ) -> Table:
     """Reads a file, a folder with a folder for each class, or stdin for "-".
 
     Args:
         labelled: True requires labels, and skips the rows that lack a label or a text. False looks for none, and None
             takes them if their column is clear; both keep the rows whose text is empty.
-        text_column, label_column: A name in any letter case, or a number from 1.
+        paired: Whether each row has two texts, which `Table.pairs` then gives. Giving `pair_column` implies it.
+        text_column, pair_column, label_column: A name in any letter case, or a number from 1.
+        label_map: The class of each label, as for `map_labels`. Giving it requires a column of labels.
         encoding: Used instead of the detected one.
+        lines: Takes each line as one text, whatever the lines look like.
     """
-    name = "stdin" if source == "-" else str(source)
-    try:
-        grid = read_grid(source, name, bool(labelled or text_column or label_column), text_column, encoding)
-    except OSError as error:
-        raise UserError(f"Cannot read {error.filename or name}: {error.strerror}; check the path.") from None
-    if not grid.rows:
-        raise UserError(f"{name} holds no rows of data; check that it is the right file and was saved whole.")
-    text_column, label_column = choose_columns(name, grid.columns, labelled, text_column, label_column)
-    for column, flag in ((text_column, "--text_column"), (label_column, "--label_column")):
-        for row, value in zip(grid.rows, grid.columns[column] if column else ()):
-            if isinstance(value, list | dict):
-                raise UserError(f"{name}, row {row}, has several values in {column!r}; choose another {flag}.")
-
-    texts = [as_text(value) for value in grid.columns[text_column]]
-    labels = [class_name(as_text(value)) for value in grid.columns[label_column]] if label_column else None
-    keep = [True] * len(texts)
-    if labelled and labels:
-        for i, (text, label) in enumerate(zip(texts, labels)):
-            if label is None or not text.strip():
-                keep[i] = False
-                grid.skipped["no label" if text.strip() else "no text"] += 1
-        if not any(keep):
-            raise UserError(
-                f"No row of {name} has both a text in {text_column!r} and a label in {label_column!r}; "
-                "choose with --text_column and --label_column."
-            )
-    skipped = dict(+grid.skipped)
-    if skipped:
-        logger.warning("%s: skipped %s.", name, ", ".join(f"{count:,} ({why})" for why, count in skipped.items()))
-
-    def kept(values: list[Any]) -> list[Any]:
-        return list(itertools.compress(values, keep))
-
-    columns = {key: kept(texts if key == text_column else _typed(values)) for key, values in grid.columns.items()}
-    return Table(
-        name, kept(texts), labels and kept(labels), kept(grid.rows), columns, text_column, label_column, skipped
+    request = Request(
+        name=STDIN if source == "-" else str(source),
+        labelled=labelled,
+        paired=paired or bool(pair_column),
+        text_column=text_column,
+        pair_column=pair_column,
+        label_column=label_column,
+        encoding=encoding,
+        lines=lines,
     )
+    try:
+        grid = _read_stdin(request) if source == "-" else read_grid(request, user_path(source))
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename or request.name}: {error.strerror}; check the path.") from None
+    if not grid.rows:
+        raise no_rows(request.name)
+
+    table = as_table(request.name, grid, choose_columns(request, grid.columns, needs_label=bool(label_map)))
+    if labelled:
+        table = _complete_rows(table)
+    log_skipped(table.name, table.skipped)
+    return map_labels(table, label_map)
 
 
-def _typed(values: list[Any]) -> list[Any]:
-    """A CSV file has only strings, so a column that is all plain numbers is made numbers."""
-    if any(values) and all(
-        isinstance(value, str) and (not value or _PLAIN_NUMBER.fullmatch(value)) for value in values
-    ):
-        return [(float if "." in value else int)(value) if value else None for value in values]
-    return values
+def no_rows(name: str) -> UserError:
+    return UserError(f"{name} holds no rows of data; check that it is the right file and was saved whole.")
+
+
+def log_skipped(name: str, skipped: Mapping[str, int]) -> None:
+    if skipped:
+        log.warning("%s: skipped %s.", name, ", ".join(f"{count:,} ({why})" for why, count in skipped.items()))
+
+
+def _read_stdin(request: Request) -> Grid:
+    """The first line alone decides the layout, as it must when lines are answered as they arrive."""
+    text = decode(read_bytes(sys.stdin.buffer, STDIN), STDIN, request.encoding or STDIN_ENCODING).text
+    check_shape(STDIN, text.count("\n"))
+    first_line = text.partition("\n")[0]
+    return choose_layout(request, [first_line]).read(request, text, 1) if text else Grid()
+
+
+def _texts_in(name: str, grid: Grid, column: str) -> list[str]:
+    values = grid.columns.get(column, [None] * len(grid.rows))
+    for row, value in zip(grid.rows, values):
+        if isinstance(value, list | dict):
+            raise UserError(f"{name}, row {row}, has several values in {column!r}; choose another --text_column.")
+    return [as_text(value) for value in values]
+
+
+def as_table(name: str, grid: Grid, roles: Roles) -> Table:
+    """Every row of the grid, with numbers in the columns that hold nothing else."""
+    texts = {column: _texts_in(name, grid, column) for column in (roles.text, roles.pair) if column is not None}
+    columns: Columns = {}
+    for column, values in grid.columns.items():
+        columns[column] = list(texts[column]) if column in texts else with_numbers(values)
+    labels = None if roles.label is None else [class_name(as_text(value)) for value in grid.columns[roles.label]]
+    skipped = {reason: count for reason, count in grid.skipped.items() if count}
+    return Table(name, texts[roles.text], labels, grid.rows, columns, roles.text, roles.label, skipped, roles.pair)
+
+
+def _complete_rows(table: Table) -> Table:
+    """The rows that have a label, and a text or both texts of a pair."""
+    rows = table.pairs() if table.pair_column else [(text,) for text in table.texts]
+    reasons: list[str | None] = []
+    for texts, label in zip(rows, table.labels or ()):
+        if not all(map(str.strip, texts)):
+            reasons.append("no text")
+        else:
+            reasons.append("no label" if label is None else None)
+    if all(reasons):
+        raise UserError(
+            f"No row of {table.name} has both a text in {table.text_column!r} and a label in {table.label_column!r}; "
+            "choose with --text_column and --label_column."
+        )
+    return table.without(reasons)

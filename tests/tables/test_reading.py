@@ -1,10 +1,15 @@
+import bz2
 import csv
 import datetime
+import gzip
 import io
 import json
 import logging
+import lzma
 import subprocess
 import sys
+import tracemalloc
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -12,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sentjax.errors import UserError
-from sentjax.tables import decoding, read_table
+from sentjax.tables import limits, read_table
 
 ENGLISH = [
     [1, "A “fine” film, café scenes; superb", "positive"],
@@ -31,33 +36,30 @@ def delimited(rows, **dialect):
     return stream.getvalue()
 
 
-def workbook(**sheets):
+def workbook(stray=None, **sheets):
     book, stream = openpyxl.Workbook(), io.BytesIO()
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+        if stray:
+            sheet[stray] = " "
     book.save(stream)
     return stream.getvalue()
 
 
-def parquet(columns):
+def parquet(columns, **options):
     stream = io.BytesIO()
-    pq.write_table(pa.table(columns), stream)
+    pq.write_table(pa.table(columns), stream, **options)
     return stream.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path, monkeypatch):
-    def read(content, name="data.csv", **options):
-        content = content if isinstance(content, bytes) else content.encode()
-        if name == "-":
-            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-            return read_table("-", **options)
-        (tmp_path / name).write_bytes(content)
-        return read_table(tmp_path / name, **options)
-
-    return read
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
 
 
 SAVED = {
@@ -80,6 +82,11 @@ SAVED = {
     "offset.xlsx": lambda rows: workbook(notes=[["From May"]], data=[["Reviews"], [], *([None, *r] for r in rows)]),
     "plain.parquet": lambda rows: parquet({column[0]: list(column[1:]) for column in zip(*rows)}),
     "-": delimited,
+    "plain.csv.gz": lambda rows: gzip.compress(delimited(rows).encode()),
+    "plain.txt.BZ2": lambda rows: bz2.compress(delimited(rows).encode("utf-16")),
+    "plain.xlsx.xz": lambda rows: lzma.compress(workbook(data=rows)),
+    "plain.zip": lambda rows: zipped({"d/a.csv": delimited(rows), "d/README.txt": "", "__MACOSX/d/._a.csv": ""}),
+    "stray.xlsx": lambda rows: workbook(stray="XFD20000", data=rows),
 }
 
 
@@ -206,10 +213,23 @@ def test_columns_hold_json_values_and_lose_no_digits(read):
         (bytes(range(32)) * 9, "a.csv", {}, "not look like text"),
         ('{"text": "a"}\n{oops\n', "a.jsonl", {}, "line 2, is not JSON"),
         ('{"text": "a"}\n3\n', "a.jsonl", {}, "row 2, is not an object"),
-        ('{"text": "a", "label": [1, 2]}', "a.jsonl", {}, "row 1.*--label_column"),
+        ('{"text": ["a"], "label": 1}', "a.jsonl", {}, "row 1.*--text_column"),
+        ('{"text": "a"}\n{"text": ' + "[" * 100_000, "a.jsonl", {}, "line 2, has values nested over 50"),
+        ('{"text": "a", "x": ' + "[" * 400 + "]" * 400 + "}", "a.jsonl", {}, "line 1, has values nested over 50"),
+        (b"text,label\n" + "I’m in a café,a\n".encode() * 3 + b"caf\xe9,b\n", "a.csv", {}, "UTF-8, but line 5"),
+        ("text,label\n很好看,a\n很难看".encode()[:-1] + b",b\n", "a.csv", {}, "UTF-8, but line 3"),
+        ("text,label\n这部电影很好看,a\n很难看".encode("gb18030")[:-1] + b",b\n", "a.csv", {}, "damaged character"),
+        ("text,label\nочень хороший фильм,a\n".encode("cp1251"), "a.csv", {}, "not detected.*--encoding"),
+        ("text,label\ncafé,a\n".encode("cp1252"), "-", {}, "line 2, is not valid utf-8"),
+        ("text\n", "a.csv", {"encoding": "zlib"}, "Unknown encoding"),
         (workbook(a=[HEADER, *ENGLISH], b=[HEADER, *CHINESE]), "a.xlsx", {}, "several sheets.*'a', 'b'"),
         ("text", "a.xlsx", {}, "not a readable workbook"),
         ("text", "a.parquet", {}, "not a readable Parquet"),
+        (gzip.compress(b"text\na\n")[:-4], "a.csv.gz", {}, "cannot be unpacked"),
+        ("text", "a.zip", {}, "cannot be unpacked"),
+        (zipped({"train.txt": "a", "test.txt": "b"}), "a.zip", {}, "several files of data.*'train.txt', 'test.txt'"),
+        (gzip.compress(b"text"), "a.tar.gz", {}, r"Cannot read a \.tar"),
+        ("text", "a.xlsx", {"lines": True}, "--lines does not apply"),
         ("text", "a.pdf", {}, r"Cannot read a \.pdf"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -227,10 +247,10 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_input_over_the_limit_is_refused(read, tmp_path, monkeypatch):
     with open(tmp_path / "huge.csv", "wb") as file:
-        file.truncate(decoding.MAX_BYTES + 1)
+        file.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit of 2 GB"):
         read_table(tmp_path / "huge.csv")
-    monkeypatch.setattr(decoding, "MAX_BYTES", 10)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10)
     with pytest.raises(UserError, match="stdin is over the limit"):
         read("x" * 11, "-")
 
@@ -253,3 +273,101 @@ def test_reading_text_imports_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text("text\ngood\n")
     code = "import sys, sentjax.tables as t; t.read_table('a.csv'); print({'pandas', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"
+
+
+def test_a_zipped_folder_for_each_class(read):
+    table = read(zipped({"all/pos/1.txt": "good", "all/neg/1.txt": "bad", "all/README.txt": ""}), "a.zip")
+    assert (table.texts, table.labels) == (["bad", "good"], ["neg", "pos"])
+
+
+MOODS = ["It broke at once,angry", "We won the cup,happy", "They lost my bag,angry", "It all went well,happy"] * 2
+
+
+@pytest.mark.parametrize("odd", ["A calm day at home,content", "Calm,content", "Review,happy"])
+def test_a_value_that_reads_as_a_name_is_no_header(read, odd):
+    lines = [*MOODS[:4], odd, *MOODS[4:], "One more text,happy"]
+    table = read("\n".join(lines), labelled=True, text_column="1")
+    assert [f"{text},{label}" for text, label in zip(table.texts, table.labels)] == lines
+
+
+def test_a_file_without_a_header_keeps_every_row(read):
+    lines = [*MOODS[:4], "A calm day at home,content", "I had a feast,happy", "The train was late,angry"]
+    assert read("\n".join(lines), labelled=True).labels == [line.split(",")[1] for line in lines]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["A calm day at home,content", *MOODS],
+        ["A calm day at home,serene", *MOODS],
+        ["Loved it", "Content", "Hated it"],
+        ["服务很好,内容,还行", "发货很慢,书很旧,差劲", "质量太差,不要买,退了"],
+    ],
+)
+def test_a_first_row_that_may_be_data_is_never_dropped(read, lines):
+    with pytest.raises(UserError, match=r"row 1 .* may be a header or data; pass --text_column"):
+        read("\n".join(lines), labelled=False)
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("id,premise,hypothesis,label", {"paired": True}),
+        ("id,Sentence 1,Sentence 2,label", {"paired": True}),
+        ("id,title,body,label", {"text_column": "title", "pair_column": "3"}),
+    ],
+)
+def test_two_columns_make_pairs(read, header, options):
+    table = read(
+        f"{header}\n1,It rains.,007,yes\n2,It snows.,,no\n3,It is hot.,It is cold.,no\n", labelled=True, **options
+    )
+    assert (table.pairs(), table.labels) == ([("It rains.", "007"), ("It is hot.", "It is cold.")], ["yes", "no"])
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.txt").write_text("good")
+    assert read_table("~/a.txt").texts == ["good"]
+
+
+def test_a_huge_integer_is_text(read):
+    assert read('{"text": "a", "id": ' + "9" * 5000 + "}", "a.jsonl").columns["id"] == ["9" * 5000]
+
+
+def test_a_stray_cell_costs_no_memory(read):
+    data = workbook(stray="Z300000", data=[HEADER, *ENGLISH])
+    tracemalloc.start()
+    table = read(data, "a.xlsx")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(table.texts), table.skipped) == (5, {}) and peak < 20e6
+
+
+LONG = ["a" * 1000] * 1000
+DELTA = {"use_dictionary": False, "column_encoding": {"text": "DELTA_BYTE_ARRAY"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (parquet({"text": LONG}), "a.parquet", "once uncompressed, is over"),
+        (parquet({"text": LONG}, **DELTA), "a.parquet", "once uncompressed, is over"),
+        (parquet({"text": ["a"], "more": [[{"x": text} for text in LONG]]}), "a.parquet", "once uncompressed, is over"),
+        (parquet({"text": pa.nulls(3000, pa.string())}), "a.parquet", "3,000 rows, and the limit is 2,000"),
+        (parquet({"text": ["a"], "more": [[0] * 9999]}), "a.parquet", "10,000 cells"),
+        ("".join(f'{{"key{n}": 1}}\n' for n in range(100)), "a.jsonl", "10,000 cells"),
+        (gzip.compress(b"a" * 10**6), "a.txt.gz", "once uncompressed, is over"),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_a_small_file_that_expands_past_a_limit_is_refused(read, monkeypatch, content, name, message):
+    for limit, value in {"MAX_BYTES": 100_000, "MAX_ROWS": 2000, "MAX_CELLS": 5000}.items():
+        monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(UserError, match=message):
+        read(content, name)
+
+
+@pytest.mark.parametrize("options", [{"row_group_size": 2}, DELTA])
+def test_parquet_keeps_nested_and_missing_values(read, options):
+    columns = {"text": ["a", "b", "a"], "tags": [["x"], None, ["y", "x"]], "who": [{"n": "p"}, {"n": None}, None]}
+    assert read(parquet(columns, **options), "a.parquet").columns == columns

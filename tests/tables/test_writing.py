@@ -41,8 +41,6 @@ def test_a_sheet_holds_text_as_text_and_numbers_as_numbers(tmp_path):
 def test_what_a_sheet_cannot_hold_is_refused_and_the_old_file_is_kept(tmp_path, monkeypatch):
     path = tmp_path / "a.xlsx"
     path.write_text("old")
-    with pytest.raises(UserError, match=r"Row 3 of 'text'.*32,767"):
-        write_table(path, [{"text": "a"}, {"text": "a" * 32_768}], "xlsx")
     monkeypatch.setattr(writing, "_SHEET_ROWS", 3)
     with pytest.raises(UserError, match="holds 2 rows"):
         write_table(path, [{"text": "a"}] * 3, "xlsx")
@@ -58,3 +56,25 @@ def test_a_mixed_column_is_text_in_parquet(tmp_path):
 def test_a_wrong_format_is_refused(format, message):
     with pytest.raises(UserError, match=message):
         write_table(io.StringIO(), [], format)
+
+
+def test_a_long_text_goes_on_in_further_cells(tmp_path):
+    texts = ["short", "ab " * 30_000, "😀\x07" * 20_000]
+    write_table(tmp_path / "a.xlsx", [{"text": text, "p": 0.5} for text in texts], "xlsx")
+    header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx").active.values
+    assert header[:2] == ("text", "text (continued 1)")
+    assert max(len(str(cell).encode("utf-16-le")) // 2 for row in rows for cell in row) == 32_767
+    assert read_table(tmp_path / "a.xlsx").columns == {"text": texts, "p": [0.5] * 3}
+
+
+@pytest.mark.parametrize(("terminal", "shown"), [(True, r"\x1b[31m\u202e"), (False, "\x1b[31m\u202e")])
+def test_a_terminal_obeys_nothing_in_csv(terminal, shown):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    write_table(stream, [{"\x1b[31m\u202e": "a \x1b[31m\u202e"}], "csv")
+    assert stream.getvalue() == f"{shown}\na {shown}\n"
+
+
+def test_an_empty_object_reaches_parquet(tmp_path):
+    write_table(tmp_path / "a.parquet", [{"text": "a", "meta": {}}], "parquet")
+    assert read_table(tmp_path / "a.parquet").columns["meta"] == ["{}"]
