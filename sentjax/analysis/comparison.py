@@ -11,7 +11,7 @@ from sentjax.classifiers import Classifier
 from sentjax.errors import UserError
 from sentjax.explanation import Explanation
 from sentjax.progress import progress
-from sentjax.tables.labels import meaning
+from sentjax.tables import meaning
 
 Record = dict[str, Any]
 

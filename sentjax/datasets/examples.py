@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from sentjax.errors import UserError
-from sentjax.tables import Table, class_names_of, match_labels
-from sentjax.tables.labels import class_name
+from sentjax.tables import Table, class_name, class_names_of, match_labels
 
 _IGNORED = str.maketrans("", "", string.punctuation + string.whitespace + "，。！？、；：“”‘’（）【】…～\u3000\xa0")
 

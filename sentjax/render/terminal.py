@@ -1,16 +1,15 @@
-"""Explanations in a terminal, and the filter that all text passes through on its way to one."""
+"""Explanations in a terminal."""
 
 import itertools
 import re
 from typing import TYPE_CHECKING
 
+from sentjax.printing import plain
 from sentjax.render import marks
 
 if TYPE_CHECKING:
     from sentjax.explanation import Explanation, Prediction
 
-# Controls, characters that reorder or break lines, and the surrogates that no encoding can write.
-_UNSAFE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RAMPS = {"blue": (195, 153, 117, 75, 33), "orange": (230, 223, 216, 215, 208)}  # Of a terminal's 256 colours.
 _STYLES = {"unknown": "4", "dropped": "2", "unread": "2;9"}
 _SIGNS = {"unknown": "?", "dropped": "x", "unread": "~"}
@@ -18,11 +17,6 @@ _FAINT = 0.05  # A score below this share of the largest is left unmarked.
 _LISTED, _LISTED_WIDTH = 5, 40
 
 _HAN = re.compile(f"[{marks.HAN}]")
-
-
-def plain(text: str) -> str:
-    """The text with its newlines, and with anything else that a terminal would obey spelt out, as in `\\x1b`."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n").replace("\t", " "))
 
 
 def _line(text: str) -> str:
