@@ -1,11 +1,17 @@
 """Progress bars, drawn on stderr when it is a terminal."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
-
-def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
-    """A tqdm bar that appears only if the work takes more than a second."""
+if TYPE_CHECKING:
     from tqdm import tqdm
 
-    return tqdm(items, description, **{"disable": None, "leave": False, "delay": 1, "dynamic_ncols": True, **options})
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T] | None, description: str, **options: object) -> "tqdm[T]":
+    """A tqdm bar that appears only if the work takes more than a second. `options` are tqdm's."""
+    from tqdm import tqdm
+
+    defaults = {"disable": None, "leave": False, "delay": 1, "dynamic_ncols": True}
+    return tqdm(items, description, **(defaults | options))

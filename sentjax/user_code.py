@@ -8,21 +8,23 @@ from pathlib import Path
 from types import ModuleType
 
 from sentjax.errors import UserError
-from sentjax.storage import digest
+from sentjax.storage import digest, user_path
 
 
 def import_file(path: str | Path) -> ModuleType:
     """Imports the file once. As for a script, it can import its neighbours."""
-    if not Path(path).is_file() or Path(path).suffix != ".py":
+    file = user_path(path)
+    if not file.is_file() or file.suffix != ".py":
         raise UserError(f"{path} is not a Python file; check the path.")
-    return _import(Path(path).resolve())
+    return _import(file.resolve())
 
 
 @functools.cache
 def _import(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"user_code_{digest(str(path))}", path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     sys.path.append(str(path.parent))
     try:
         spec.loader.exec_module(module)

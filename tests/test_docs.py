@@ -8,6 +8,7 @@ import samples
 from absl import flags
 
 from sentjax import cli
+from sentjax.cli import parsing
 
 PAGES = [samples.ROOT / "README.md", *sorted((samples.ROOT / "docs").glob("*.md"))]
 
@@ -31,8 +32,8 @@ def test_commands_use_real_flags():
     assert len(commands) > 20
     for name, *arguments in commands:
         known = flags.FlagValues()
-        cli._command(name).define(known)
-        cli._parse(name, known, [argument for argument in arguments if argument != "--help"])
+        cli.command_named(name).define(known)
+        parsing.parse(name, known, [argument for argument in arguments if argument != "--help"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

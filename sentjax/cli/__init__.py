@@ -3,35 +3,35 @@
 Commands import the rest of sentjax inside `run`, so that `--help` and mistyped flags are answered at once.
 """
 
-import difflib
 import importlib
 import inspect
 import logging
 import os
-import re
 import sys
 import textwrap
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from absl import flags as absl_flags
 from absl import logging as absl_logging
 
 from sentjax import __version__
+from sentjax.cli import parsing, paths
 from sentjax.errors import UserError, check_choice
 from sentjax.memory import keep_freed_memory
+from sentjax.printing import plain
 
 COMMANDS = ("explain", "predict", "evaluate", "report", "compare", "train", "sweep", "reproduce", "benchmark", "models")
 _HELP = ("-h", "--help")
 
 
-def _command(name: str) -> ModuleType:
+def command_named(name: str) -> ModuleType:
     return importlib.import_module(f"sentjax.cli.{name}")
 
 
 def _overview() -> str:
-    lines = [f"  {name:<11}{str(_command(name).__doc__).splitlines()[0]}" for name in COMMANDS]
+    lines = [f"  {name:<11}{str(command_named(name).__doc__).splitlines()[0]}" for name in COMMANDS]
     return "\n".join(["usage: sentjax COMMAND [flags]", "", *lines, "", "`sentjax COMMAND --help` lists its flags."])
 
 
@@ -43,53 +43,47 @@ def _usage(command: ModuleType, flags: absl_flags.FlagValues) -> str:
     return "\n".join(lines)
 
 
-def _parse(name: str, flags: absl_flags.FlagValues, arguments: Sequence[str]) -> None:
-    if "set" in flags:  # Overrides wait until the config that they apply to is known.
-        arguments = [re.sub(r"^--config\.", "--set=", argument) for argument in arguments]
-    try:
-        rest = flags([name, *arguments])[1:]
-    except absl_flags.UnrecognizedFlagError as error:
-        close = difflib.get_close_matches(error.flagname, list(flags), 1)
-        remedy = f"did you mean --{close[0]}?" if close else f"see `sentjax {name} --help`."
-        raise UserError(f"`{name}` has no flag --{error.flagname}; {remedy}") from None
-    except absl_flags.Error as error:
-        raise UserError(f"{str(error).rstrip('.')}; see `sentjax {name} --help`.") from None
-    if rest:
-        raise UserError(f"Unexpected argument {rest[0]!r}; write flags as --name=value, and quote values with spaces.")
-
-
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        from sentjax.render.terminal import plain
-
         tqdm.write(plain(self.format(record)), sys.stderr)
 
 
-def _dispatch(arguments: Sequence[str]) -> None:
-    if not arguments or arguments[0] in (*_HELP, "help"):
-        return print(_overview())
-    if arguments[0] == "--version":
-        return print(__version__)
-    check_choice("command", arguments[0], COMMANDS)
-    command, flags = _command(arguments[0]), absl_flags.FlagValues()
+def _run(name: str, arguments: Sequence[str], presets: Sequence[str]) -> None:
+    check_choice("command", name, COMMANDS)
+    command = command_named(name)
+    flags = absl_flags.FlagValues()
     command.define(flags)
     if any(argument in _HELP for argument in arguments):
-        return print(_usage(command, flags))
-    _parse(arguments[0], flags, arguments[1:])
+        print(_usage(command, flags))
+        return
+    parsing.parse(name, flags, arguments, presets)
+    paths.expand(flags)
+    paths.check(flags)
     command.run(flags)
+
+
+def _dispatch(arguments: Sequence[str], presets: Sequence[str]) -> None:
+    if not arguments or arguments[0] in (*_HELP, "help"):
+        print(_overview())
+    elif arguments[0] == "--version":
+        print(__version__)
+    else:
+        _run(arguments[0], arguments[1:], presets)
     sys.stdout.flush()
 
 
-def execute(arguments: Sequence[str]) -> int:
-    """Runs a command, and returns its exit status: 2 for a user's mistake."""
-    log, handler = logging.getLogger("sentjax"), _Stderr()
-    level, log.propagate = log.level, False
+def execute(arguments: Sequence[str], presets: Sequence[str] = ()) -> int:
+    """Runs a command, and returns its exit status: 2 for a user's mistake. The flags in `presets` can be replaced."""
+    log = logging.getLogger("sentjax")
+    handler = _Stderr()
+    level = log.level
+    log.propagate = False
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        _dispatch(arguments)
+        _dispatch(arguments, presets)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -109,17 +103,17 @@ def execute(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _ignore_abandoned_reads(event: Any) -> None:
+def _ignore_abandoned_reads(event: "sys.UnraisableHookArgs") -> None:
     """When Orbax gives up on a damaged checkpoint, each read still under way would print a traceback."""
     if str(event.exc_value) != "Event loop is closed":
         sys.__unraisablehook__(event)
 
 
 def main(*first: str) -> NoReturn:
-    """The entry point. A launcher passes the arguments that come before the user's."""
+    """The entry point. A launcher passes a command and some flags, to which the user adds the rest."""
     keep_freed_memory()
     # Orbax logs the traceback of each failure that it also raises.
     for logger in (absl_logging.get_absl_logger(), logging.getLogger("asyncio")):
         logger.addFilter(lambda record: not record.exc_info)
     sys.unraisablehook = _ignore_abandoned_reads
-    sys.exit(execute([*first, *sys.argv[1:]]))
+    sys.exit(execute([*first[:1], *sys.argv[1:]], presets=first[1:]))

@@ -8,43 +8,75 @@ sentjax explain --data=imdb --limit=100 --only=errors --output=errors.html
 """
 
 import logging
+import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from absl import flags as absl_flags
 
 from sentjax import render
-from sentjax.cli import inputs, output
+from sentjax.cli import inputs, output, results
+from sentjax.cli.parsing import Flags, refuse_unused
 from sentjax.errors import UserError
+from sentjax.printing import plain
+from sentjax.progress import progress
 from sentjax.render import marks, terminal
+from sentjax.types import Json
 
 if TYPE_CHECKING:
     from sentjax.attribution import Counterfactual
     from sentjax.classifiers import Classifier
     from sentjax.datasets import Examples
+    from sentjax.explanation import Explanation
 
 log = logging.getLogger(__name__)
 
 _QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed")
+_HIDING_METHODS = ("occlusion", "iterative")
+_OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "random")
+_MOST_WORDS = 1_000_000  # No text within the limit on characters has more.
 
 
-def define(flags: inputs.Flags) -> None:
+def define(flags: Flags) -> None:
+    def define_words(name: str, default: int, about: str) -> None:
+        absl_flags.DEFINE_integer(name, default, about, lower_bound=1, upper_bound=_MOST_WORDS, flag_values=flags)
+
     inputs.define_run(flags)
     inputs.define_texts(flags)
     absl_flags.DEFINE_string("target", None, "The class that positive scores support; by default the predicted.", flags)
     absl_flags.DEFINE_string("scale", "log_odds", "log_odds or probability.", flags)
     absl_flags.DEFINE_string("unit", "word", "What is hidden at once: word, phrase or sentence.", flags)
-    absl_flags.DEFINE_integer("size", 3, "The words in a phrase.", lower_bound=1, flag_values=flags)
-    absl_flags.DEFINE_integer("stride", 1, "The words from one phrase to the next.", lower_bound=1, flag_values=flags)
-    methods = "occlusion, iterative, gradient_x_input, integrated_gradients, lrp, tds or random."
+    define_words("size", 3, "The words in a phrase.")
+    define_words("stride", 1, "The words from one phrase to the next.")
+    methods = f"{', '.join(_HIDING_METHODS + _OTHER_METHODS)}, or one that --code registers."
     absl_flags.DEFINE_string("method", "occlusion", methods, flags)
     absl_flags.DEFINE_integer("seed", 0, "For a method that draws random numbers.", flag_values=flags)
     absl_flags.DEFINE_enum("engine", "auto", ("auto", "vmap", "incremental"), "All give the same scores.", flags)
     only = "errors: only the mistakes, most confident first, each with any sentence whose removal puts it right."
     absl_flags.DEFINE_enum("only", None, ("errors",), only, flags)
     absl_flags.DEFINE_bool("counterfactual", False, "Find a few words whose hiding changes the prediction.", flags)
-    absl_flags.DEFINE_integer("max_words", 100, "The most words in a counterfactual.", lower_bound=1, flag_values=flags)
+    define_words("max_words", 100, "The most words in a counterfactual.")
     output.define_output(flags, ("text", "json", *render.FORMATS, *output.TABLES))
+
+
+def _check_flags(flags: Flags, format: str) -> None:
+    inputs.source(flags, labelled=bool(flags.only))
+    if format in render.FORMATS and format != "html" and not flags.output:
+        raise UserError(f"A figure needs a file; give --output=explanation.{format}.")
+    if not flags.counterfactual:
+        refuse_unused(flags, ["max_words"], "without --counterfactual")
+    elif format not in render.FORMATS:
+        refuse_unused(flags, _QUESTION, "to a counterfactual, which has no scores")
+    if flags.unit != "phrase":
+        refuse_unused(flags, ["size", "stride"], "without --unit=phrase")
+    if flags.method in _HIDING_METHODS + _OTHER_METHODS and flags.method != "random":
+        refuse_unused(flags, ["seed"], f"to {flags.method}, which draws no random numbers")
+    if flags.method in _OTHER_METHODS and not flags.counterfactual:
+        refuse_unused(flags, ["engine"], f"to {flags.method}, which does not occlude")
+
+
+def _question(flags: Flags) -> dict[str, Json]:
+    return {name: flags[name].value for name in _QUESTION if flags[name].present}
 
 
 def _change(found: "Counterfactual") -> str:
@@ -54,69 +86,97 @@ def _change(found: "Counterfactual") -> str:
     return f"It becomes {found.new_label} (p = {found.new_probability:.3f}) with {words} hidden; mask: {found.mask}"
 
 
-def _rows(flags: inputs.Flags, classifier: "Classifier", examples: "Examples", format: str) -> Sequence[int]:
-    """The rows to explain, once it is known that the format can take them."""
-    capacity = None if format not in render.FORMATS else marks.PAGE if format == "html" else marks.FIGURE
-    rows: Sequence[int] = range(len(examples))
-    if flags.only:
-        from sentjax.analysis.mistakes import mistaken_rows
+def _remark(explanation: "Explanation") -> str:
+    """What a mistake says of itself. Other explanations say nothing."""
+    from sentjax.analysis.mistakes import Mistake
 
-        rows = mistaken_rows(classifier, examples)
-        log.info("Mistakes: %d of %d texts.", len(rows), len(examples))
-        if capacity and 0 < (room := capacity.fit([examples.texts[row] for row in rows])) < len(rows):
-            log.warning("A %s has room for the %d most confident; other formats take them all.", capacity.name, room)
-            rows = rows[:room]
-    if capacity:
-        capacity.check([examples.texts[row] for row in rows])
+    return explanation.remark() if isinstance(explanation, Mistake) else ""
+
+
+def _rows(flags: Flags, classifier: "Classifier", examples: "Examples") -> Sequence[int]:
+    """The rows to explain: all, or the mistakes with the most confident first."""
+    if not flags.only:
+        return range(len(examples))
+    from sentjax.analysis.mistakes import mistaken_rows
+
+    rows = mistaken_rows(classifier, examples)
+    log.info("Mistakes: %d of %d texts.", len(rows), len(examples))
     return rows
 
 
-def _draw(flags: inputs.Flags, format: str, explanations: list[Any], remarks: list[str]) -> None:
+def _explanations(
+    flags: Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]
+) -> results.Answers["Explanation"]:
+    if not flags.only:
+        return results.Answers(examples, rows, classifier.explanations(examples.texts, **_question(flags)))
+    from sentjax.analysis.mistakes import explain_mistakes
+
+    return results.Answers(examples, rows, explain_mistakes(classifier, examples, rows, **_question(flags)))
+
+
+def _counterfactuals(
+    flags: Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]
+) -> results.Answers["Counterfactual"]:
+    found = classifier.counterfactuals([examples.texts[row] for row in rows], flags.max_words)
+    return results.Answers(examples, rows, progress(found, "Searching", total=len(rows), unit="text"))
+
+
+def _rows_that_fit(flags: Flags, examples: "Examples", rows: Sequence[int], format: str) -> Sequence[int]:
+    """Refuses more texts than a picture can show, except that the least confident mistakes are left out."""
+    capacity = marks.PAGE if format == "html" else marks.FIGURE
+    room = capacity.fit([examples.texts[row] for row in rows])
+    if flags.only and 0 < room < len(rows):
+        log.warning("A %s has room for the %d most confident; other formats take them all.", capacity.name, room)
+        rows = rows[:room]
+    capacity.check([examples.texts[row] for row in rows])
+    return rows
+
+
+def _draw(flags: Flags, classifier: "Classifier", format: str) -> None:
     from sentjax.render.pages import page
 
+    examples = inputs.examples(flags, classifier, labelled=bool(flags.only))
+    rows = _rows_that_fit(flags, examples, _rows(flags, classifier, examples), format)
+    with results.Tracker("Explaining") as tracker:
+        explanations = list(tracker.track(_explanations(flags, classifier, examples, rows)).results)
+    remarks = []
+    if flags.counterfactual:
+        remarks = [_change(found) for found in _counterfactuals(flags, classifier, examples, rows).results]
+    elif flags.only:
+        remarks = [_remark(explanation) for explanation in explanations]
     if flags.output:
         render.save(explanations, flags.output, format, remarks)
     else:
-        output.write_lines(flags, [page(explanations, remarks)])
+        html = page(explanations, remarks)
+        output.write_lines(flags, [plain(html) if sys.stdout.isatty() else html])
 
 
-def _explanations(flags: inputs.Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]) -> Any:
-    question = {name: flags[name].value for name in _QUESTION}
-    if not flags.only:
-        return output.tracked(classifier.explanations(examples.texts, **question), examples, "Explaining")
-    from sentjax.analysis.mistakes import explain_mistakes
-
-    return output.tracked(explain_mistakes(classifier, examples, rows, **question), examples.take(rows), "Explaining")
-
-
-def run(flags: inputs.Flags) -> None:
-    inputs.source(flags)
-    format, colour = output.chosen_format(flags), output.wants_colour(flags)
-    if format in render.FORMATS and format != "html" and not flags.output:
-        raise UserError(f"A figure needs a file; give --output=explanation.{format}.")
-    unused = [name for name in _QUESTION if flags[name].present]
-    if flags.counterfactual and format not in render.FORMATS and unused:
-        raise UserError(f"A counterfactual has no scores, so --{unused[0]} does not apply; leave it out.")
-    classifier = inputs.classifier(flags, engine=flags.engine)
-    examples = inputs.examples(flags, classifier, labelled=bool(flags.only))
-    rows = _rows(flags, classifier, examples, format)
-    changes: Iterable[Any] = ()
-    if flags.counterfactual:
-        changes = classifier.counterfactuals((examples.texts[row] for row in rows), flags.max_words)
-
-    if format in render.FORMATS:
-        explanations = list(_explanations(flags, classifier, examples, rows))
-        remarks = list(map(_change, changes)) or [one.remark() for one in explanations if flags.only]
-        _draw(flags, format, explanations, remarks)
-    elif flags.counterfactual:
-        from sentjax.progress import progress
-
-        results = zip(rows, progress(changes, "Searching", total=len(rows), unit="text"))
-        output.write_results(
-            flags, examples, results, lambda one: terminal.strike(one, one.spans, colour, _change(one))
-        )
+def _write(flags: Flags, classifier: "Classifier", format: str) -> None:
+    colour = output.wants_colour(flags)
+    batches: Iterable[Examples]
+    if flags.only:
+        batches = [inputs.examples(flags, classifier, labelled=True)]
     else:
-        results = zip(rows, _explanations(flags, classifier, examples, rows), strict=True)
-        output.write_results(
-            flags, examples, results, lambda one: terminal.show(one, colour, one.remark() if flags.only else "")
-        )
+        batches = inputs.arriving_examples(flags, classifier, same_columns=format in output.TABLES)
+
+    if flags.counterfactual:
+        changes = (_counterfactuals(flags, classifier, batch, _rows(flags, classifier, batch)) for batch in batches)
+        results.write(flags, changes, lambda found: terminal.strike(found, found.spans, colour, _change(found)))
+        return
+
+    def as_text(explanation: "Explanation") -> str:
+        return terminal.show(explanation, colour, _remark(explanation) if flags.only else "")
+
+    answers = (_explanations(flags, classifier, batch, _rows(flags, classifier, batch)) for batch in batches)
+    with results.Tracker("Explaining") as tracker:
+        results.write(flags, map(tracker.track, answers), as_text)
+
+
+def run(flags: Flags) -> None:
+    format = output.chosen_format(flags)
+    _check_flags(flags, format)
+    classifier = inputs.classifier(flags, engine=flags.engine)
+    if format in render.FORMATS:
+        _draw(flags, classifier, format)
+    else:
+        _write(flags, classifier, format)

@@ -1,30 +1,35 @@
 """The flags that choose a classifier and its texts, which most commands share."""
 
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
 
 from absl import flags as absl_flags
 
+from sentjax.cli.parsing import Flags, refuse_unused
 from sentjax.errors import UserError
 
 if TYPE_CHECKING:
     from sentjax.classifiers import Classifier
     from sentjax.datasets import Examples
+    from sentjax.tables import Columns, ReadingOptions
 
 log = logging.getLogger(__name__)
 
-Flags = absl_flags.FlagValues
-READING = ("text_column", "label_column", "encoding")
+READING = ("text_column", "label_column", "label_map", "encoding")  # These are also settings of a run.
+TYPED = "--text"  # The name of examples that came from that flag.
+_FILE_FLAGS = (*READING, "lines")
 
 
-def require(flags: Flags, name: str, example: str) -> Any:
+def require(flags: Flags, name: str, example: str) -> str:
+    """The value of a flag that must be given."""
     if not flags[name].value:
         raise UserError(f"--{name} is needed, as in --{name}={example}.")
     return flags[name].value
 
 
 def define_code(flags: Flags) -> None:
-    absl_flags.DEFINE_multi_string("code", [], "A Python file that registers your own models.", flags)
+    absl_flags.DEFINE_multi_string("code", [], "A Python file that registers parts of your own.", flags)
 
 
 def import_code(flags: Flags) -> None:
@@ -46,16 +51,18 @@ def define_run(flags: Flags) -> None:
     define_code(flags)
 
 
-def classifier(flags: Flags, **options: Any) -> "Classifier":
+def classifier(flags: Flags, engine: str = "auto") -> "Classifier":
     from sentjax.classifiers import load
 
     import_code(flags)
-    return load(flags.run, mask=flags.mask, truncate=flags.truncate, **options)
+    return load(flags.run, engine=engine, mask=flags.mask, truncate=flags.truncate)
 
 
 def define_reading(flags: Flags) -> None:
     absl_flags.DEFINE_string("text_column", None, "The name or number of a table's column of texts.", flags)
     absl_flags.DEFINE_string("label_column", None, "The name or number of a table's column of labels.", flags)
+    about = "The class of each label, as in 1,2=negative,3=,4,5=positive. Nothing after = leaves those rows out."
+    absl_flags.DEFINE_string("label_map", None, about, flags)
     absl_flags.DEFINE_string("encoding", None, "A file's encoding, in place of the detected one.", flags)
 
 
@@ -63,6 +70,7 @@ def define_data(flags: Flags) -> None:
     absl_flags.DEFINE_string("data", None, "imdb, weibo or sst (its test split), or a file.", flags)
     absl_flags.DEFINE_integer("limit", None, "Read only this many texts.", lower_bound=1, flag_values=flags)
     define_reading(flags)
+    absl_flags.DEFINE_bool("lines", False, "Take each line of the file as one text, whatever it looks like.", flags)
 
 
 def define_texts(flags: Flags) -> None:
@@ -71,29 +79,81 @@ def define_texts(flags: Flags) -> None:
     define_data(flags)
 
 
-def source(flags: Flags) -> str:
-    """The one flag that names the texts."""
+def source(flags: Flags, labelled: bool | None = None) -> str:
+    """The one flag that names the texts. It refuses the flags that would have no effect on them."""
     names = [name for name in ("text", "input", "data") if name in flags]
     given = [name for name in names if flags[name].value]
     if len(given) != 1:
-        raise UserError(f"Give {'exactly one of ' * (len(names) > 1)}{', '.join(f'--{name}=...' for name in names)}.")
+        choices = ", ".join(f"--{name}=..." for name in names)
+        raise UserError(f"Give exactly one of {choices}." if len(names) > 1 else f"Give {choices}.")
+    if given == ["text"]:
+        refuse_unused(flags, (*_FILE_FLAGS, "limit"), "to --text, only to a file")
+    if labelled and (given == ["text"] or flags.lines):
+        lacking = "--lines" if flags.lines else "--text"
+        raise UserError(f"This needs labels, which {lacking} does not give; pass a labelled file with --data.")
+    if labelled is False:
+        refuse_unused(flags, ("label_column", "label_map"), "here, where no labels are read")
+    if flags.lines:
+        refuse_unused(flags, ("text_column", "label_column", "label_map"), "with --lines, which gives no columns")
     return given[0]
+
+
+def _reading_options(flags: Flags, name: str) -> "ReadingOptions":
+    """The keywords of `read_table` for the file or data set of this name."""
+    from sentjax.datasets import NAMED
+    from sentjax.tables import is_binary
+
+    if name in NAMED:
+        refuse_unused(flags, _FILE_FLAGS, f"to the data set {name}, only to a file")
+    if is_binary(name):
+        refuse_unused(flags, ["encoding"], f"to {name}, whose format fixes its encoding")
+    return cast("ReadingOptions", {flag: flags[flag].value for flag in _FILE_FLAGS if flags[flag].value})
+
+
+def _unlabelled(name: str, texts: list[str], classifier: "Classifier", columns: "Columns") -> "Examples":
+    import numpy as np
+
+    from sentjax.datasets import Examples
+
+    return Examples(name, texts, np.full(len(texts), -1), classifier.class_names, columns)
 
 
 def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "Examples":
     """The texts that the flags name. `labelled` is as for `read_table`."""
-    import numpy as np
+    from sentjax.datasets import count_seen, load_examples
 
-    from sentjax.datasets import Examples, count_seen, load_examples
-
-    name = source(flags)
-    if name == "text":
-        if labelled:
-            raise UserError("This needs labels, which --text lacks; give a labelled file with --data.")
-        return Examples("--text", flags.text, np.full(len(flags.text), -1), classifier.class_names)
-    reading = {name: flags[name].value for name in READING}
-    found = load_examples(getattr(flags, name), classifier.class_names, classifier.run, labelled=labelled, **reading)
-    found = found.take(slice(flags.limit)) if flags.limit else found
-    if name == "data" and (seen := count_seen(found, classifier.run)):
+    flag = source(flags, labelled)
+    if flag == "text":
+        return _unlabelled(TYPED, flags.text, classifier, {})
+    name = flags[flag].value
+    options = _reading_options(flags, name)
+    found = load_examples(name, classifier.class_names, classifier.run, labelled=labelled, **options)
+    if flags.limit and flags.limit < len(found):
+        found = found.take(slice(flags.limit))
+    seen = count_seen(found, classifier.run) if flag == "data" else None
+    if seen:
         log.warning("%d of these %d texts were seen in training.", seen, len(found))
     return found
+
+
+def arriving_examples(flags: Flags, classifier: "Classifier", same_columns: bool) -> Iterator["Examples"]:
+    """The texts without labels: those of stdin batch by batch as they arrive, and any others at once.
+
+    An --output file appears only when it is whole, so stdin is then read at once too. `same_columns` is as for
+    `stream_stdin`.
+    """
+    from sentjax.tables import stream_stdin
+
+    if flags.input != "-" or flags.output:
+        yield examples(flags, classifier, labelled=False)
+        return
+    count = 0
+    options = {"text_column": flags.text_column, "encoding": flags.encoding, "lines": flags.lines}
+    for table in stream_stdin(**options, same_columns=same_columns):
+        others = {name: values for name, values in table.columns.items() if name != table.text_column}
+        batch = _unlabelled(table.name, table.texts, classifier, others)
+        if flags.limit and count + len(batch) >= flags.limit:
+            yield batch.take(slice(flags.limit - count))
+            return
+        count += len(batch)
+        yield batch

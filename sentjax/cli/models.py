@@ -12,11 +12,11 @@ def define(flags: inputs.Flags) -> None:
 
 
 def run(flags: inputs.Flags) -> None:
+    format = output.chosen_format(flags)
     from sentjax import models
 
+    def as_json(name: str) -> str:
+        return output.json_line({"name": name, "about": models.describe(name), "options": models.default_options(name)})
+
     inputs.import_code(flags)
-    lines = names = models.names()
-    if output.chosen_format(flags) == "json":
-        about = ({"name": n, "about": models.describe(n), "options": models.default_options(n)} for n in names)
-        lines = list(map(output.json_line, about))
-    output.write_lines(flags, lines)
+    output.write_lines(flags, map(as_json, models.names()) if format == "json" else models.names())

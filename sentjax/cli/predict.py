@@ -6,7 +6,9 @@ sentjax predict --run=runs/mine --input=reviews.csv --output=scored.csv
 
 from typing import TYPE_CHECKING
 
-from sentjax.cli import inputs, output
+from sentjax.cli import inputs, output, results
+from sentjax.cli.parsing import refuse_unused
+from sentjax.printing import plain
 
 if TYPE_CHECKING:
     from sentjax.explanation import Prediction
@@ -19,17 +21,21 @@ def define(flags: inputs.Flags) -> None:
 
 
 def _line(prediction: "Prediction") -> str:
-    from sentjax.render.terminal import plain
-
-    answer = f"{prediction.label}\t{prediction.probability:.4f}" if prediction.label else "-\t-"
-    fields = [*answer.split("\t"), " ".join(prediction.text.split()), *filter(None, [prediction.note])]
+    answer = ["-", "-"] if prediction.label is None else [prediction.label, f"{prediction.probability:.4f}"]
+    fields = [*answer, " ".join(prediction.text.split())]
+    if prediction.note:
+        fields.append(prediction.note)
     return "\t".join(map(plain, fields))
 
 
 def run(flags: inputs.Flags) -> None:
-    inputs.source(flags)
-    output.chosen_format(flags)
+    inputs.source(flags, labelled=False)
+    refuse_unused(flags, ["mask"], "to `predict`, which hides no words")
+    format = output.chosen_format(flags)
     classifier = inputs.classifier(flags)
-    examples = inputs.examples(flags, classifier, labelled=False)
-    predictions = output.tracked(classifier.predictions(examples.texts), examples, "Predicting")
-    output.write_results(flags, examples, enumerate(predictions), _line)
+    batches = (
+        results.Answers(examples, range(len(examples)), classifier.predictions(examples.texts))
+        for examples in inputs.arriving_examples(flags, classifier, same_columns=format in output.TABLES)
+    )
+    with results.Tracker("Predicting") as tracker:
+        results.write(flags, map(tracker.track, batches), _line)

@@ -1,6 +1,7 @@
 """Users' files: texts and labels read from tables, lines and folders, and results written as tables."""
 
-from sentjax.tables.cells import Cell, as_text
+from sentjax.tables.cells import Cell, Columns, as_text
+from sentjax.tables.formats import is_binary
 from sentjax.tables.label_maps import LabelMap, map_labels
 from sentjax.tables.labels import class_names_of, label_lists, label_numbers, match_labels
 from sentjax.tables.names import class_name, meaning
@@ -13,12 +14,14 @@ from sentjax.tables.writing import TABLE_FORMATS, write_table
 __all__ = [
     "TABLE_FORMATS",
     "Cell",
+    "Columns",
     "LabelMap",
     "ReadingOptions",
     "Table",
     "as_text",
     "class_name",
     "class_names_of",
+    "is_binary",
     "is_frame",
     "label_lists",
     "label_numbers",

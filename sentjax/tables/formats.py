@@ -31,7 +31,7 @@ _TEXT_READERS: dict[str, Callable[[Request, str], Grid]] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
     **dict.fromkeys(_LINE_SUFFIXES, read_lines),
 }
-BINARY_READERS: dict[str, Callable[[Request, bytes], Grid]] = {
+_BINARY_READERS: dict[str, Callable[[Request, bytes], Grid]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     ".parquet": read_parquet,
 }
@@ -47,16 +47,21 @@ def _suffix(path: PurePath) -> str:
     return path.suffix.lower()
 
 
+def is_binary(path: str | PurePath) -> bool:
+    """Whether the suffix names a format that fixes its own encoding, as Excel's and Parquet do."""
+    return _suffix(PurePath(path)) in _BINARY_READERS
+
+
 def _is_readable(path: PurePath) -> bool:
-    return _suffix(path) in _TEXT_READERS or _suffix(path) in BINARY_READERS
+    return _suffix(path) in _TEXT_READERS or _suffix(path) in _BINARY_READERS
 
 
 def _read_content(request: Request, path: PurePath, data: bytes) -> Grid:
     """Reads the bytes of a file that has this name."""
-    if _suffix(path) in BINARY_READERS:
+    if is_binary(path):
         if request.lines:
             raise UserError(f"{request.name} is not a file of lines, so --lines does not apply; leave it out.")
-        return BINARY_READERS[_suffix(path)](request, data) if data else Grid()
+        return _BINARY_READERS[_suffix(path)](request, data) if data else Grid()
     if not data:
         return Grid()
     text, encoding = decode(data, request.name, request.encoding)
