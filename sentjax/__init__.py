@@ -1,47 +1,65 @@
 """Sentiment classifiers in JAX, explained by fast exact occlusion. Each name is imported when it is first used."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sentjax.explanation import Explanation, Explanations
 
 if TYPE_CHECKING:
     from sentjax.api import evaluate, train
-    from sentjax.classifiers import Classifier, load, wrap
+    from sentjax.attribution import register_method
+    from sentjax.classifiers import Classifier, assemble, load, wrap
     from sentjax.contract import check_model
     from sentjax.errors import UserError
-    from sentjax.explanation import Explanation
     from sentjax.models import register
     from sentjax.occlusion import occlude
+    from sentjax.tasks import register_task
 
 __version__ = "0.1.0"
 __all__ = [
     "Classifier",
     "Explanation",
     "UserError",
+    "assemble",
     "check_model",
     "evaluate",
     "load",
     "occlude",
     "register",
+    "register_method",
+    "register_task",
     "train",
     "wrap",
 ]
 
 _HOMES = {
     "Classifier": "classifiers",
-    "Explanation": "explanation",
     "UserError": "errors",
+    "assemble": "classifiers",
     "check_model": "contract",
     "evaluate": "api",
     "load": "classifiers",
     "occlude": "occlusion",
     "register": "models",
+    "register_method": "attribution",
+    "register_task": "tasks",
     "train": "api",
     "wrap": "classifiers",
 }
 _PACKAGES = ("analysis", "configs", "datasets", "models", "occlusion", "render", "studies")
 
 
-def __getattr__(name: str) -> Any:
+def _draw(explanations: Sequence[Explanation]) -> str:
+    from sentjax.render.notebook import html
+
+    return html(explanations)
+
+
+Explanations.draw = _draw
+
+
+def __getattr__(name: str) -> object:
     if name in _PACKAGES:
         return importlib.import_module(f"sentjax.{name}")
     if name in _HOMES:

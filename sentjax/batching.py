@@ -10,6 +10,7 @@ import numpy as np
 
 from sentjax.types import Inputs
 
+MAX_WORK = 1e8  # The most positions that a model may have to read to explain one text.
 _LARGE_JOB, _HUGE_JOB = 200_000, 2_000_000  # Positions that are worth the compilations of a finer ladder.
 
 
@@ -25,6 +26,7 @@ class Economy:
         rungs: the fewest padded lengths in each doubling.
         least: the shortest padded length, and the smallest step between two.
         handful: up to this many texts go one at a time, which reuses the programs of earlier calls.
+        texts: the most texts to work on before any result is handed on.
     """
 
     full: int = 4096
@@ -34,6 +36,13 @@ class Economy:
     rungs: int = 1
     least: int = 32
     handful: int = 32
+    texts: int = 4096
+
+    def for_estimates(self) -> "Economy":
+        """An estimate takes far longer to compile than a forward pass, and makes several rows of each position."""
+        if self.compilation == math.inf:
+            return self
+        return Economy(full=self.small, small=self.small, rungs=2, least=16, handful=8, texts=self.texts)
 
 
 class Batch(NamedTuple):

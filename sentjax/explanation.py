@@ -1,11 +1,9 @@
-"""The record that every method of explanation returns, and the scales of its scores."""
+"""The records that a classifier returns."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Callable, Sequence
 
-import numpy as np
-
-SCALES = ("log_odds", "probability")
+from sentjax.types import Json
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Prediction:
     probabilities: list[float]
     note: str | None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Json]:
         """The fields as JSON values, with the probabilities keyed by class."""
         fields = {name: value for name, value in vars(self).items() if name != "class_names"}
         return fields | {"probabilities": dict(zip(self.class_names, self.probabilities))}
@@ -33,9 +31,12 @@ class Prediction:
 class Explanation(Prediction):
     """A prediction, and how much each word, phrase or sentence of the text supports the class `target`.
 
-    `tokens`, `spans`, `scores` and `status` are parallel, and `text[start:end]` is the token of a span. A positive
-    score supports the target. A status is "known", "unknown", "dropped" or "unread". `mask` names what stood in for a
-    hidden word. A text that cannot be explained has empty lists and a `note`.
+    `tokens`, `spans`, `scores`, `status` and `exact` are parallel, and `text[start:end]` is the token of a span. A
+    positive score supports the target. A status is "known", "unknown", "dropped" or "unread". `mask` names what stood
+    in for a hidden word. A text that cannot be explained has empty lists and a `note`.
+
+    A score that is not `exact` is an estimate. `estimate_error` is the mean absolute error that the estimates had on
+    the words that were then run exactly, or None if there were no such words.
     """
 
     target: str | None
@@ -47,14 +48,17 @@ class Explanation(Prediction):
     spans: list[tuple[int, int]]
     scores: list[float]
     status: list[str]
+    exact: list[bool]
+    estimate_error: float | None
+
+    def _repr_html_(self) -> str | None:
+        return Explanations([self])._repr_html_()
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+class Explanations(list[Explanation]):
+    """A list that draws itself in a notebook. The package's `__init__` supplies `draw`, which gives HTML."""
 
+    draw: Callable[[Sequence[Explanation]], str] | None = None
 
-def on_scale(logits: np.ndarray, target: int, scale: str) -> np.ndarray:
-    """The target's log-odds or probability, over the last axis."""
-    if scale == "probability":
-        return softmax(logits)[..., target]
-    return logits[..., target] - np.logaddexp.reduce(np.delete(logits, target, axis=-1), axis=-1)
+    def _repr_html_(self) -> str | None:
+        return Explanations.draw(self) if Explanations.draw else None

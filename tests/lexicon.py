@@ -1,11 +1,11 @@
 """A classifier whose every score is known by hand, and that needs no compiling."""
 
-import dataclasses
 
 import numpy as np
 
-from sentjax.classifiers import Classifier
+from sentjax.classifiers import Backend, Classifier
 from sentjax.datasets import Examples
+from sentjax.tasks import Multiclass
 from sentjax.text import Tokenizer, WordReader
 
 # The first class's words count against the second, so for two classes these are log-odds of the second.
@@ -15,31 +15,26 @@ MARKUP = '</script><img src=x onerror="document.title=1"><!-- & {{7*7}}'
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e\x00\ud800"
 
 
-class Lexicon(Classifier):
-    """Adds each word's weight to its class, twice over after "very". It drops "of"."""
-
-    name, mask = "lexicon", "zero"
-
-    def __init__(self, class_names=("negative", "positive")):
-        self.class_names = tuple(class_names)
-        self.reader = WordReader(Tokenizer(stop_words=("of",)), [*WEIGHTS, *NEUTRAL])
-        self.table = np.zeros((self.reader.vocab_size, 3))
+class _Sums(Backend):
+    def __init__(self, vocab_size, num_classes):
+        self.num_classes = num_classes
+        self.table = np.zeros((vocab_size, 3))
         for row, (label, weight) in enumerate(WEIGHTS.values(), 2):
             self.table[row, label] = weight
         self.very = 2 + len(WEIGHTS) + NEUTRAL.index("very")
 
-    def read(self, text):
-        return self.reader.read(text)
+    def run(self, rows):
+        sums = [(1 + (np.append(0, row["ids"])[:-1] == self.very)) @ self.table[row["ids"]] for row in rows]
+        return np.reshape(sums, (-1, 3))[:, : self.num_classes]
 
-    def logits(self, readings):
-        rows = [(1 + (np.append(0, one.ids)[:-1] == self.very)) @ self.table[one.ids] for one in readings]
-        return np.reshape(rows, (-1, 3))[:, : len(self.class_names)]
 
-    def hide(self, reading, hidden):
-        ids = reading.ids.copy()
-        for start, end in reading.slots[hidden]:
-            ids[start:end] = 0
-        return dataclasses.replace(reading, ids=ids)
+class Lexicon(Classifier):
+    """Adds each word's weight to its class, twice over after "very". It drops "of"."""
+
+    def __init__(self, class_names=("negative", "positive")):
+        reader = WordReader(Tokenizer(stop_words=("of",)), [*WEIGHTS, *NEUTRAL])
+        backend = _Sums(reader.vocab_size, len(class_names))
+        super().__init__(reader, backend, Multiclass(tuple(class_names)), name="lexicon")
 
 
 def reviews(class_names=("negative", "positive"), name="reviews", extra=""):

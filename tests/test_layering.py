@@ -6,7 +6,7 @@ import samples
 # Each part imports only from the parts before it.
 ORDER = ["types", "errors", "settings", "registry", "tasks"]
 ORDER += ["printing", "progress", "memory", "storage", "downloads", "user_code", "devices", "batching"]
-ORDER += ["jaxprs", "polynomials", "occlusion", "tables", "text"]
+ORDER += ["jaxprs", "attention", "polynomials", "occlusion", "tables", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
 ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]
 PACKAGE = samples.ROOT / "sentjax"
@@ -24,7 +24,9 @@ def imported_parts(path):
     "part", sorted({path.stem for path in PACKAGE.iterdir()} - {"__init__", "__pycache__", "bundled", "py"})
 )
 def test_imports_go_one_way(part):
-    allowed = {part, "jaxprs", "polynomials"} if part == "occlusion" else set(ORDER[: ORDER.index(part) + 1])
+    allowed = (
+        {part, "jaxprs", "attention", "polynomials"} if part == "occlusion" else set(ORDER[: ORDER.index(part) + 1])
+    )
     for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
         assert set(imported_parts(path)) <= allowed, path
 

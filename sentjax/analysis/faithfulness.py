@@ -11,10 +11,10 @@ from sentjax.attribution import METHODS
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
 from sentjax.errors import UserError, check_choice
-from sentjax.explanation import SCALES, on_scale
 from sentjax.progress import progress
 from sentjax.text import Reading
 
+SCALES = ("log_odds", "probability")
 SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 METRICS = (*(f"{name}_{scale}" for scale in SCALES for name in ("comprehensiveness", "sufficiency")), "agreement")
 
@@ -70,7 +70,7 @@ def lime(classifier: Classifier, text: str, samples: int = 5000) -> list[float]:
     label = int(classifier.predict(text).argmax())
 
     def log_odds(texts: list[str]) -> np.ndarray:
-        return on_scale(np.log(classifier.predict(texts)), label, "log_odds")[:, None]
+        return classifier.task.outcome(np.log(classifier.predict(texts)), label, "log_odds")[:, None]
 
     explainer = LimeTextExplainer(split_expression=lambda _: words, bow=False, feature_selection="none", random_state=0)
     weights = explainer.explain_instance(text, log_odds, labels=[0], num_samples=samples).as_map()[0]
@@ -95,7 +95,7 @@ def erasure(classifier: Classifier, reading: Reading, scores_W: np.ndarray) -> d
     logits = classifier.logits([classifier.hide(reading, words) for words in hidden])
     falls: dict[str, float] = {}
     for scale in SCALES:
-        whole, *erased = on_scale(logits, int(logits[0].argmax()), scale)
+        whole, *erased = classifier.task.outcome(logits, int(logits[0].argmax()), scale)
         without, only = whole - np.reshape(erased, (2, -1)).mean(axis=1)
         falls |= {f"comprehensiveness_{scale}": without, f"sufficiency_{scale}": only}
     return falls

@@ -9,10 +9,9 @@ import numpy as np
 
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
-from sentjax.explanation import Prediction
+from sentjax.explanation import Explanation, Prediction
 from sentjax.progress import progress
 from sentjax.render.marks import shortened
-from sentjax.render.notebook import Explanation
 from sentjax.text import units
 
 MOST_SENTENCES = 40  # Of a text with more, only those that most oppose the label when occluded are tried.

@@ -1,4 +1,4 @@
-"""Searches for a few words without which the model would answer otherwise. Axes: W words, C classes."""
+"""Searches for a few words without which the model would answer otherwise. Axes: W words, S sets, C classes."""
 
 import dataclasses
 import itertools
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentjax.attribution.subject import Subject, occlude_rest
-from sentjax.explanation import Prediction, softmax
+from sentjax.attribution.subject import Aim, Subject, finite, rest_of
+from sentjax.explanation import Prediction
 from sentjax.text import Reading
 
 _EXHAUSTIVE = 8  # With no more words than this, every set is tried.
@@ -27,83 +27,103 @@ class Counterfactual(Prediction):
     tokens: list[str]
     spans: list[tuple[int, int]]
 
-
-def _margin(logits: np.ndarray, label: int) -> np.ndarray:
-    """How far a class is ahead of its closest rival, over the last axis."""
-    return logits[..., label] - np.delete(logits, label, axis=-1).max(axis=-1)
-
-
-def _logits(subject: Subject, reading: Reading, sets: Sequence[Sequence[int]]) -> np.ndarray:
-    """[sets, C]: the logits with each set of words hidden."""
-    return subject.logits([subject.hide(reading, np.array(hidden, int)) for hidden in sets])
+    @classmethod
+    def none(cls, prediction: Prediction, mask: str, note: str | None) -> "Counterfactual":
+        fields = vars(prediction) | {"note": note}
+        return cls(**fields, new_label=None, new_probability=None, mask=mask, tokens=[], spans=[])
 
 
-def _smallest(subject: Subject, reading: Reading, label: int, words: list[int], limit: int) -> list[int]:
-    """Of the smallest sets that change the label, the one that changes it most."""
-    for size in range(1, min(len(words), limit) + 1):
-        sets = list(itertools.combinations(words, size))
-        logits_SC = _logits(subject, reading, sets)
-        if logits_SC[best := _margin(logits_SC, label).argmin()].argmax() != label:
-            return list(sets[best])
-    return []
+@dataclasses.dataclass(frozen=True)
+class _Search:
+    """Looks for at most `limit` words whose hiding loses the class numbered `label`."""
+
+    subject: Subject
+    reading: Reading
+    label: int
+    limit: int
+
+    def logits(self, sets: Sequence[Sequence[int]]) -> np.ndarray:
+        """[S, C]: the logits with each set of words hidden."""
+        return self.subject.logits([self.subject.hide(self.reading, np.array(words, int)) for words in sets])
+
+    def margins(self, logits: np.ndarray) -> np.ndarray:
+        """[...]: how far the label is from being lost, which it is below 0."""
+        return self.subject.task.margin(finite(logits), self.label)
+
+    def smallest(self, words: list[int]) -> list[int]:
+        """Of the smallest sets that change the label, the one that changes it most."""
+        for size in range(1, min(len(words), self.limit) + 1):
+            sets = list(itertools.combinations(words, size))
+            margins_S = self.margins(self.logits(sets))
+            if margins_S.min() < 0:
+                return list(sets[margins_S.argmin()])
+        return []
+
+    def grow(self, words: list[int]) -> list[int]:
+        """Hides the words that support the label most, scoring them again after each round, until the label changes.
+
+        Estimates are enough to choose the words, since each round runs the text exactly.
+        """
+        hidden_W = np.zeros(len(self.reading.spans), bool)
+        left = np.array(words)
+        while True:
+            (result,) = self.subject.occlude([rest_of(self.subject, self.reading, hidden_W)], Aim(self.label))
+            margins = self.margins(np.concatenate([result.logits[None], result.hidden]))
+            if margins[0] < 0:
+                return np.flatnonzero(hidden_W).tolist()
+            room = self.limit - hidden_W.sum()
+            if not len(left) or not room:
+                return []
+            drops_W = np.zeros(len(hidden_W))
+            drops_W[~hidden_W] = margins[0] - margins[1:]
+            left = left[np.argsort(-drops_W[left], kind="stable")]
+            # Scores go stale as words go, so a round takes only enough to halve the margin, and at most doubles the set.
+            enough = 1 + np.searchsorted(np.cumsum(drops_W[left].clip(0)), margins[0] / 2)
+            count = min(enough, max(1, hidden_W.sum()), room)
+            hidden_W[left[:count]] = True
+            left = left[count:]
+
+    def prune(self, hidden: list[int]) -> list[int]:
+        """Puts words back, the least needed first, until each that remains is needed."""
+        while len(hidden) > 1:
+            margins_S = self.margins(self.logits([hidden[:at] + hidden[at + 1 :] for at in range(len(hidden))]))
+            spare = [hidden[at] for at in np.argsort(margins_S) if margins_S[at] < 0]
+            if not spare:
+                break
+            for word in spare:  # Each could go back alone, but perhaps not after the others.
+                fewer = [other for other in hidden if other != word]
+                if word == spare[0] or self.margins(self.logits([fewer]))[0] < 0:
+                    hidden = fewer
+        return hidden
 
 
-def _grow(subject: Subject, reading: Reading, label: int, words: list[int], limit: int) -> list[int]:
-    """Hides the words that support the label most, occluding again after each round, until the label changes."""
-    hidden_W, left = np.zeros(len(reading.spans), bool), np.array(words)
-    while True:
-        logits_C, occluded_WC = occlude_rest(subject, reading, hidden_W)
-        if logits_C.argmax() != label:
-            return np.flatnonzero(hidden_W).tolist()
-        if not len(left) or not (room := limit - hidden_W.sum()):
-            return []
-        margin = _margin(logits_C, label)
-        drops = margin - _margin(occluded_WC[left], label)
-        order = np.argsort(-drops, kind="stable")
-        # Scores go stale as words go, so a round takes only enough to halve the margin, and at most doubles the set.
-        enough = 1 + np.searchsorted(np.cumsum(drops[order].clip(0)), margin / 2)
-        count = min(enough, max(1, hidden_W.sum()), room)
-        hidden_W[left[order[:count]]], left = True, left[order[count:]]
-
-
-def _prune(subject: Subject, reading: Reading, label: int, hidden: list[int]) -> list[int]:
-    """Puts words back, the least needed first, until each that remains is needed."""
-    while len(hidden) > 1:
-        logits_SC = _logits(subject, reading, [hidden[:at] + hidden[at + 1 :] for at in range(len(hidden))])
-        spare = [hidden[at] for at in np.argsort(_margin(logits_SC, label)) if logits_SC[at].argmax() != label]
-        if not spare:
-            break
-        for word in spare:  # Each could go back alone, but perhaps not after the others.
-            fewer = [other for other in hidden if other != word]
-            if word == spare[0] or _logits(subject, reading, [fewer]).argmax() != label:
-                hidden = fewer
-    return hidden
+def _not_found(reading: Reading, words: int, limit: int) -> str:
+    """Claims only what was tried."""
+    sets = "set of words" if words <= limit else f"set of up to {limit} {'word' if limit == 1 else 'words'}"
+    if words > _EXHAUSTIVE:
+        note = f"No {sets} that changes the prediction was found, though not every one was tried."
+    else:
+        note = f"No {sets} changes the prediction; every one was tried."
+    if reading.unscored:
+        note += " The model also reads punctuation, which was not tried; --punctuation includes it."
+    return note
 
 
 def find(subject: Subject, prediction: Prediction, reading: Reading, limit: int) -> Counterfactual:
     """A counterfactual of at most `limit` words to the prediction for a text."""
-    none = Counterfactual(
-        **vars(prediction), new_label=None, new_probability=None, mask=subject.mask, tokens=[], spans=[]
-    )
-    if prediction.note:
-        return none
-    label = prediction.class_names.index(prediction.label)
+    search = _Search(subject, reading, prediction.class_names.index(prediction.label), limit)
     words = np.flatnonzero(reading.slots[:, 0] < reading.slots[:, 1]).tolist()
-    sets = "set of words" if len(words) <= limit else f"set of up to {limit} word{'s' * (limit > 1)}"
-    if len(words) <= _EXHAUSTIVE:
-        hidden = _smallest(subject, reading, label, words, limit)
-        note = f"No {sets} changes the prediction; every one was tried."
-    else:
-        hidden = _prune(subject, reading, label, _grow(subject, reading, label, words, limit))
-        note = f"No {sets} that changes the prediction was found, though not every one was tried."
-    probabilities = softmax(_logits(subject, reading, [hidden])[0])
-    if (best := probabilities.argmax()) == label:
-        return dataclasses.replace(none, note=note)
+    hidden = search.smallest(words) if len(words) <= _EXHAUSTIVE else search.prune(search.grow(words))
+    logits_C = search.logits([hidden])[0]
+    if search.margins(logits_C) >= 0:
+        return Counterfactual.none(prediction, subject.mask, _not_found(reading, len(words), limit))
+    best = int(logits_C.argmax())
     spans = [(start, end) for start, end in reading.spans[hidden].tolist()]
-    return dataclasses.replace(
-        none,
+    return Counterfactual(
+        **vars(prediction),
         new_label=prediction.class_names[best],
-        new_probability=float(probabilities[best]),
+        new_probability=float(subject.task.probabilities(logits_C)[best]),
+        mask=subject.mask,
         tokens=[prediction.text[start:end] for start, end in spans],
         spans=spans,
     )

@@ -1,8 +1,8 @@
-"""Cuts a Flax model in two at its word embeddings, which it marks with `self.perturb("embeddings", x)`."""
+"""Cuts a model in two at its word embeddings, for the methods that look inside it."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import flax.linen as nn
 import jax
@@ -11,12 +11,16 @@ import numpy as np
 from flax import traverse_util
 from jax.extend.core import JaxprEqn, Var
 
-from sentjax.attribution.subject import Case, NotApplicable, totals
+from sentjax.attribution.methods import Case, WordMethod
+from sentjax.attribution.subject import NotApplicable, totals
 from sentjax.jaxprs import run_equations
-from sentjax.models import mask
+from sentjax.models import Model, mask
 from sentjax.models.ngrams import NGrams, ngram_rows
+from sentjax.tasks import Task
+from sentjax.types import Inputs, Tree, Variables
 
 Array = jax.Array
+_STATIC = {"static": True}
 
 
 @jax.tree_util.register_dataclass
@@ -27,45 +31,50 @@ class Call:
     `blank` is `inputs["ids"]` with every word hidden, and `target` is the number of a class.
     """
 
-    model: nn.Module = dataclasses.field(metadata={"static": True})
-    mask: str = dataclasses.field(metadata={"static": True})
-    scale: str = dataclasses.field(metadata={"static": True})
-    variables: Any
-    inputs: dict[str, Any]
-    blank: Any
-    target: Any
+    model: Model = dataclasses.field(metadata=_STATIC)
+    task: Task = dataclasses.field(metadata=_STATIC)
+    mask: str = dataclasses.field(metadata=_STATIC)
+    scale: str = dataclasses.field(metadata=_STATIC)
+    variables: Variables
+    inputs: Inputs
+    blank: Array
+    target: Array
 
-    def apply(self, ids: Array, variables: Any, **options: Any) -> Any:
-        others = {name: array for name, array in self.inputs.items() if name not in ("ids", "lengths")}
-        return self.model.apply(variables, ids, self.inputs["lengths"], **others, **options)
-
-    def log_odds(self, logits_1C: Array) -> Array:
-        others_C = jnp.arange(logits_1C.shape[1]) != self.target
-        return logits_1C[0, self.target] - jax.nn.logsumexp(logits_1C[0], where=others_C)
-
-    def outcome(self, logits_1C: Array) -> Array:
-        """What is explained: the target's log-odds or probability."""
-        return jax.nn.sigmoid(self.log_odds(logits_1C)) if self.scale == "probability" else self.log_odds(logits_1C)
+    def outcome(self, logits_1C: Array, scale: str | None = None) -> Array:
+        """What is explained, by default on the scale that was asked for."""
+        return self.task.outcome(logits_1C[0], self.target, scale or self.scale)
 
 
-def by_position(score: Callable[[Call], Array]) -> Callable[[Case], np.ndarray]:
-    """Compiles a function that scores the positions of a text, [L], into a method that scores its words, [W]."""
-    compiled = jax.jit(score)
+class PositionMethod(WordMethod):
+    """A method that scores the positions of one padded text. A word gets the sum of its positions."""
 
-    def method(case: Case) -> np.ndarray:
+    def __init__(self) -> None:
+        self._compiled = jax.jit(self.score_positions)
+
+    def score_positions(self, call: Call) -> Array:
+        """[L]."""
+        raise NotImplementedError
+
+    def score_words(self, case: Case) -> np.ndarray:
         subject, reading = case.subject, case.reading
-        blank = subject.hide(reading, np.arange(len(reading.spans)))
-        if not (whole := subject.flax_call(reading)) or not (hidden := subject.flax_call(blank)):
-            raise NotApplicable("is not a Flax model")
-        model, variables, inputs = whole
-        call = Call(model, subject.mask, case.scale, variables, inputs, hidden[2]["ids"], case.target)
+        whole = subject.opened(reading)
+        blank = subject.opened(subject.hide(reading, np.arange(len(reading.spans)))).inputs["ids"]
+        target = jnp.asarray(case.target)
+        call = Call(whole.model, subject.task, subject.mask, case.scale, whole.variables, whole.inputs, blank, target)
         with jax.default_matmul_precision("highest"):
-            return totals(np.asarray(compiled(call)), reading.slots)
-
-    return method
+            return totals(np.asarray(self._compiled(call)), reading.slots)
 
 
-def _embed_ngrams(layer: Callable[..., Any], arguments: Any, options: Any, context: Any) -> Any:
+class Split(NamedTuple):
+    """All of a text's `embeddings` side by side [1, L, D], and the `rest` of the model, from them to logits [1, C]."""
+
+    embeddings: Array
+    rest: Callable[[Array], Array]
+
+
+def _embed_ngrams(
+    layer: Callable[..., Tree], arguments: Tree, options: Tree, context: nn.module.InterceptorContext
+) -> Tree:
     """Gives `NGrams` embeddings [B, L, C]: a word's is its even share of the weight of each n-gram that holds it."""
     module, output = context.module, layer(*arguments, **options)
     if not isinstance(module, NGrams) or context.method_name != "__call__":
@@ -76,7 +85,8 @@ def _embed_ngrams(layer: Callable[..., Any], arguments: Any, options: Any, conte
         weights_BLC = mask(jnp.take(module.get_variable("fitted", "weights"), rows_BL, axis=0, mode="clip"), lengths_B)
         # An n-gram is looked up at its last word, and none starts before the text, so nothing rolls round.
         shares_BLC += sum(jnp.roll(weights_BLC, -back, axis=1) for back in range(n)) / n
-    return output[0], module.perturb("embeddings", shares_BLC).sum(axis=1)
+    bias_1C, _ = output
+    return bias_1C, module.perturb("embeddings", shares_BLC).sum(axis=1)
 
 
 def _reached(eqns: Sequence[JaxprEqn], ids: Var) -> set[Var]:
@@ -89,30 +99,29 @@ def _reached(eqns: Sequence[JaxprEqn], ids: Var) -> set[Var]:
 
 
 @nn.intercept_methods(_embed_ngrams)
-def split(call: Call, ids_1L: Array) -> tuple[Array, Callable[[Array], Array]]:
-    """All the embeddings of some ids, side by side [1, L, D], and the rest of the model, from them to logits [1, C]."""
-    points = jax.eval_shape(lambda: call.apply(ids_1L, call.variables, mutable="perturbations")[1])
-    zeros = {path: jnp.zeros_like(shape) for path, shape in traverse_util.flatten_dict(points).items()}
+def split(call: Call, ids_1L: Array) -> Split:
+    """The model, cut at the embeddings of these ids."""
+    zeros = traverse_util.flatten_dict(call.model.nudges(call.variables, call.inputs))
     nudges = {
         path: zero for path, zero in zeros.items() if path[-1] == "embeddings" and zero.shape[:-1] == ids_1L.shape
     }
     if not nudges:
         raise NotApplicable("has no word embeddings from sentjax.models.Embed")
 
-    def perturbed(ids_1L: Array, nudges: dict[Any, Array]) -> Array:
-        return call.apply(ids_1L, {**call.variables, **traverse_util.unflatten_dict(zeros | nudges)})
+    def nudged(ids_1L: Array, nudges: Tree) -> Array:
+        variables = {**call.variables, "perturbations": traverse_util.unflatten_dict(zeros | nudges)}
+        return call.model.apply(variables, **(call.inputs | {"ids": ids_1L}))
 
-    traced = jax.make_jaxpr(perturbed)(ids_1L, nudges)
-    jaxpr, (ids, *added) = traced.jaxpr, traced.jaxpr.invars
+    traced = jax.make_jaxpr(nudged)(ids_1L, nudges)
+    jaxpr = traced.jaxpr
+    ids, *added = jaxpr.invars
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*traced.consts, *jax.tree.leaves((ids_1L, nudges))]))
-    # `perturb` adds a nudge to the embeddings, so that addition is the place to cut.
-    cuts: list[JaxprEqn] = []
-    others: list[JaxprEqn] = []
-    for eqn in jaxpr.eqns:
-        (cuts if any(atom in added for atom in eqn.invars) else others).append(eqn)
+    # A nudge is added to the embeddings, so that addition is the place to cut.
+    cuts = [eqn for eqn in jaxpr.eqns if any(atom in added for atom in eqn.invars)]
+    others = [eqn for eqn in jaxpr.eqns if not any(atom in added for atom in eqn.invars)]
     if any(cut.primitive.name != "add" for cut in cuts):
         raise NotApplicable("looks up its embeddings inside a transformation such as nn.jit or nn.remat")
-    if jaxpr.outvars[0] in _reached(others, ids):
+    if call.model.windows is None and jaxpr.outvars[0] in _reached(others, ids):
         raise NotApplicable("also reads words by another way than sentjax.models.Embed")
     embedded = [cut.outvars[0] for cut in cuts]
     tables = run_equations(jaxpr, jaxpr.eqns, known, embedded)
@@ -121,4 +130,4 @@ def split(call: Call, ids_1L: Array) -> tuple[Array, Callable[[Array], Array]]:
         parts = jnp.split(x_1LD, np.cumsum([table.shape[2] for table in tables[:-1]], dtype=int), axis=2)
         return run_equations(jaxpr, others, known | dict(zip(embedded, parts)), jaxpr.outvars)[0]
 
-    return jnp.concatenate(tables, axis=2), rest
+    return Split(jnp.concatenate(tables, axis=2), rest)

@@ -7,13 +7,14 @@ lets `jax.grad` run them backwards.
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr
 
-from sentjax.attribution.embeddings import Array, Call, by_position, split
+from sentjax.attribution.embeddings import Array, Call, PositionMethod, split
+from sentjax.attribution.methods import register_method
 from sentjax.attribution.subject import NotApplicable
 from sentjax.jaxprs import Equation, Scan, walk
 
@@ -51,21 +52,25 @@ class Untraceable(NamedTuple):
     cause: str
 
 
-def _value(state: Any) -> Array:
+State = Signal | Untraceable | Array  # A plain array is a constant.
+Function = Callable[..., list[Array]]
+
+
+def _value(state: State) -> Array:
     return state.value if isinstance(state, Signal | Untraceable) else state
 
 
-def _is_float(array: Any) -> bool:
+def _is_float(array: Array) -> bool:
     return jnp.issubdtype(jnp.result_type(array), jnp.floating)
 
 
-def _signal(state: Any) -> Signal:
+def _signal(state: State) -> Signal:
     if isinstance(state, Untraceable):
         raise NotApplicable(f"uses the operation {state.cause} in a way that no rule of LRP covers")
     return state if isinstance(state, Signal) else Signal(state, *[jnp.zeros_like(state)] * 3)
 
 
-def _affine(function: Callable[..., Any], wiring: Callable[..., Any], inputs: Sequence[Signal]) -> list[Signal]:
+def _affine(function: Function, wiring: Function, inputs: Sequence[Signal]) -> list[Signal]:
     """The outputs of a piecewise affine function. `wiring` is the same with every weight set to 1."""
     values, presents, parts, shares = zip(*inputs)
     outputs, linear = jax.linearize(function, *values)
@@ -87,13 +92,13 @@ def _activation(neuron: Signal, output: Array) -> Signal:
     return Signal(output, neuron.present, output * fraction, fraction)
 
 
-def _scan(scan: Scan, inputs: Sequence[Any]) -> list[Any]:
+def _scan(scan: Scan, inputs: Sequence[State]) -> list[State]:
     parts = scan.split(inputs)
 
-    def lifted(states: Sequence[Any]) -> list[Any]:
+    def lifted(states: Sequence[State]) -> list[State]:
         return [_signal(state) if _is_float(_value(state)) else state for state in states]
 
-    def step(carry: list[Any], row: list[Any]) -> tuple[list[Any], list[Any]]:
+    def step(carry: list[State], row: list[State]) -> tuple[list[State], list[State]]:
         outputs = lifted(_run(scan.body, [*parts.consts, *carry, *row]))
         return outputs[: scan.num_carry], outputs[scan.num_carry :]
 
@@ -102,7 +107,7 @@ def _scan(scan: Scan, inputs: Sequence[Any]) -> list[Any]:
     return [*carry, *stacked]
 
 
-def _equation(equation: Equation, inputs: Sequence[Any]) -> list[Any]:
+def _equation(equation: Equation, inputs: Sequence[State]) -> list[State]:
     name, values = equation.name, [_value(state) for state in inputs]
     live = [at for at, state in enumerate(inputs) if isinstance(state, Signal)]
     causes = [state.cause for state in inputs if isinstance(state, Untraceable)]
@@ -129,27 +134,33 @@ def _equation(equation: Equation, inputs: Sequence[Any]) -> list[Any]:
     return [Untraceable(output, [*causes, name][0]) if _is_float(output) else output for output in outputs]
 
 
-def _run(jaxpr: ClosedJaxpr, inputs: Sequence[Any]) -> list[Any]:
+def _run(jaxpr: ClosedJaxpr, inputs: Sequence[State]) -> list[State]:
     """The outputs of a jaxpr. Each input is a `Signal`, an `Untraceable` or a constant."""
-    return walk(jaxpr, inputs, lambda array: array, _equation)
+    return walk(jaxpr, inputs, lambda array: cast(Array, array), _equation)
 
 
-@by_position
-def lrp(call: Call) -> Array:
+@register_method("lrp")
+class RelevancePropagation(PositionMethod):
     """Shares out the target's log-odds, or its probability less a half, among the words."""
-    x_1LD, rest = split(call, call.inputs["ids"])
-    traced = jax.make_jaxpr(rest)(x_1LD)
-    present_1LD = jnp.broadcast_to((call.inputs["ids"] != call.blank)[:, :, None], x_1LD.shape).astype(x_1LD.dtype)
 
-    def explained(weights_L: Array) -> tuple[Array, Array]:
-        share_1LD = present_1LD * weights_L[None, :, None]
-        (logits,) = _run(traced, [Signal(x_1LD, present_1LD, x_1LD * share_1LD, share_1LD)])
-        if not isinstance(logits, Signal | Untraceable):
-            raise NotApplicable("passes its words only through gates, such as sigmoids, which carry no relevance")
-        (odds,) = _affine(lambda z_1C: [call.log_odds(z_1C)], lambda z_1C: [z_1C.sum()], [_signal(logits)])
-        return odds.part, odds.value
+    def score_positions(self, call: Call) -> Array:
+        x_1LD, rest = split(call, call.inputs["ids"])
+        traced = jax.make_jaxpr(rest)(x_1LD)
+        is_word_1L = call.inputs["ids"] != call.blank
+        present_1LD = jnp.broadcast_to(is_word_1L[:, :, None], x_1LD.shape).astype(x_1LD.dtype)
 
-    relevance_L, odds = jax.grad(explained, has_aux=True)(jnp.ones(x_1LD.shape[1], x_1LD.dtype))
-    if call.scale == "probability":
-        return relevance_L * jnp.where(odds == 0, 0.25, jnp.tanh(odds / 2) / (2 * odds))
-    return relevance_L
+        def unsaturated(logits_1C: Array) -> list[Array]:
+            return [call.outcome(logits_1C, call.task.scales[0])]
+
+        def explained(weights_L: Array) -> tuple[Array, Array]:
+            share_1LD = present_1LD * weights_L[None, :, None]
+            (logits,) = _run(traced, [Signal(x_1LD, present_1LD, x_1LD * share_1LD, share_1LD)])
+            if not isinstance(logits, Signal | Untraceable):
+                raise NotApplicable("passes its words only through gates, such as sigmoids, which carry no relevance")
+            (odds,) = _affine(unsaturated, lambda logits_1C: [logits_1C.sum()], [_signal(logits)])
+            return odds.part, odds.value
+
+        relevance_L, odds = jax.grad(explained, has_aux=True)(jnp.ones(x_1LD.shape[1], x_1LD.dtype))
+        if call.scale == "probability":
+            return relevance_L * jnp.where(odds == 0, 0.25, jnp.tanh(odds / 2) / (2 * odds))
+        return relevance_L

@@ -1,57 +1,110 @@
-"""What a method needs of a classifier, and what it is asked about one text."""
+"""What a method needs of a classifier. Axes: W words, G groups of words, C classes."""
 
-import dataclasses
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol
 
-import flax.linen as nn
 import numpy as np
 
-from sentjax.text import Reading, units
+from sentjax.models import Model
+from sentjax.tasks import Task
+from sentjax.text import Reading
+from sentjax.types import Inputs, Variables
+
+# A model that answers exactly 0, as a tree does, is taken to mean at most this.
+_LEAST_CHANCE = 0.005
 
 
 class NotApplicable(Exception):
     """A method cannot explain this model. The message is a clause about the model, such as "has no convolution"."""
 
 
+class Job(NamedTuple):
+    """A text, and the `groups` [G, 2] of its words to hide in turn, as half-open ranges of word numbers."""
+
+    reading: Reading
+    groups: np.ndarray
+
+
+class Occluded(NamedTuple):
+    """A job's result: the logits [windows, C] of the whole text, and the `hidden` ones [G, C] without each group."""
+
+    windows: np.ndarray
+    hidden: np.ndarray
+    exact: bool = True
+
+    @property
+    def logits(self) -> np.ndarray:
+        return self.windows[0] if len(self.windows) == 1 else self.windows.mean(axis=0)
+
+
+class Aim(NamedTuple):
+    """What estimates are for: the class `target`, or the predicted one if it is None.
+
+    `effort` is their budget in forward passes, and `spare` the passes that will be spent on checking them.
+    """
+
+    target: int | None = None
+    effort: float | None = None
+    spare: int = 0
+
+
+class Opened(NamedTuple):
+    """A model with its variables, and its padded inputs for one text, for a method to look into."""
+
+    model: Model
+    variables: Variables
+    inputs: Inputs
+
+
 class Subject(Protocol):
     """The part of `sentjax.Classifier` that methods use. Each member is described there."""
 
     name: str
-    mask: str
+    task: Task
+
+    @property
+    def mask(self) -> str: ...
 
     def logits(self, readings: Sequence[Reading]) -> np.ndarray: ...
 
-    def hide(self, reading: Reading, hidden: np.ndarray) -> Reading: ...
+    def hide(self, reading: Reading, words: np.ndarray) -> Reading: ...
 
-    def occlude(
-        self, readings: Sequence[Reading], groups: Sequence[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]: ...
+    def occlude(self, jobs: Sequence[Job], aim: Aim | None = None) -> list[Occluded]: ...
 
-    def flax_call(self, reading: Reading) -> tuple[nn.Module, Any, dict[str, np.ndarray]] | None: ...
+    def verify(self, jobs: Sequence[Job], earlier: Sequence[Occluded]) -> list[Occluded]: ...
 
+    def affords(self, job: Job, aim: Aim | None = None) -> bool: ...
 
-@dataclasses.dataclass(frozen=True)
-class Case:
-    """One text to explain, for the class numbered `target`."""
-
-    subject: Subject
-    reading: Reading
-    target: int
-    scale: str
-    seed: int
+    def opened(self, reading: Reading) -> Opened: ...
 
 
-def occlude_rest(subject: Subject, reading: Reading, hidden_W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The logits [C] with the words of a mask hidden, and the logits [W, C] with each word hidden as well."""
-    shown = units.groups(reading, "word")[~hidden_W]
-    ((logits_C, deltas),) = subject.occlude([subject.hide(reading, np.flatnonzero(hidden_W))], [shown])
-    occluded_WC = np.tile(logits_C, (len(hidden_W), 1))
-    occluded_WC[~hidden_W] -= deltas
-    return logits_C, occluded_WC
+def finite(logits: np.ndarray, least_chance: float = _LEAST_CHANCE) -> np.ndarray:
+    """The logits of a text and its variants, with each impossible class made less likely than any other, but not by
+    so much that it would swamp the other scores."""
+    impossible = np.isneginf(logits)
+    if not impossible.any():
+        return logits
+    return np.where(impossible, min(np.log(least_chance), logits[~impossible].min() - np.log(2)), logits)
+
+
+def falls(task: Task, logits_C: np.ndarray, hidden_GC: np.ndarray, target: int, scale: str) -> np.ndarray:
+    """[G]: how far the outcome falls from a text to each of its variants."""
+    least_chance = _LEAST_CHANCE if scale == task.scales[0] else np.finfo(float).tiny
+    outcomes = task.outcome(finite(np.concatenate([logits_C[None], hidden_GC]), least_chance), target, scale)
+    return outcomes[0] - outcomes[1:]
+
+
+def word_groups(words: np.ndarray) -> np.ndarray:
+    """[G, 2]: each of these word numbers as a group of its own."""
+    return np.stack([words, words + 1], axis=1)
+
+
+def rest_of(subject: Subject, reading: Reading, hidden_W: np.ndarray) -> Job:
+    """The text without the words of a mask, and each of its other words as a group."""
+    return Job(subject.hide(reading, np.flatnonzero(hidden_W)), word_groups(np.flatnonzero(~hidden_W)))
 
 
 def totals(values: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     """[G]: the sum of the values in each half-open range [G, 2]."""
-    running = np.append(0, np.cumsum(values, dtype=float))
+    running = np.concatenate([[0], np.cumsum(values, dtype=float)])
     return running[ranges[:, 1]] - running[ranges[:, 0]]

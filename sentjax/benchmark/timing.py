@@ -47,7 +47,7 @@ class Case:
                 check_choice(f"option of {self.model}", option, ("width", "depth"))
             return NETWORKS[self.model](VOCABULARY, 2, **self.options)
         model = models.build(self.model, vocab_size=VOCABULARY, num_classes=2, **self.options)
-        if models.takes_tree(model):
+        if models.LinenModel(model).inputs:
             raise UserError(
                 f"{self.model} reads parse trees, which the benchmark cannot make up; choose another model."
             )

@@ -1,58 +1,93 @@
 """Opens a classifier by name or folder."""
 
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from sentjax import models
-from sentjax.classifiers.base import Classifier
-from sentjax.classifiers.encoder import MASKS, EncoderClassifier
-from sentjax.classifiers.network import Network
+from sentjax.classifiers.classifier import Classifier
+from sentjax.classifiers.predictor import Predictor
 from sentjax.classifiers.probe import check_probe
 from sentjax.devices import cache_compilations
 from sentjax.errors import UserError, check_choice
-from sentjax.models.encoder import Encoder
-from sentjax.pretrained import TOKENIZER, Source, is_hub_name
+from sentjax.occlusion import ENGINES
+from sentjax.pretrained import MASKS, PieceReader, Source, is_hub_name
 from sentjax.runs import Run
-from sentjax.text import Tokenizer, WordReader
+from sentjax.storage import user_path
+from sentjax.tasks import TASKS
+from sentjax.text import READERS, Reader, SavedReader
+from sentjax.types import Json
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 
 
+class Blueprint(NamedTuple):
+    """A classifier's reader and model, without the weights."""
+
+    reader: Reader
+    model: models.Model
+
+
 def _folder(run: str | Path) -> Path:
-    return BUNDLED / "imdb" if run == "imdb" else Path(run)
+    return BUNDLED / "imdb" if run == "imdb" else user_path(run)
 
 
 def _is_hugging_face(run: str | Path) -> bool:
     return is_hub_name(run) or ((_folder(run) / "config.json").is_file() and not (_folder(run) / "run.json").exists())
 
 
-def is_encoder(run: str | Path) -> bool:
-    """Whether `load` would give a pretrained encoder, which takes `mask` and `truncate`."""
-    return _is_hugging_face(run) or Run.open(_folder(run)).tokenizer == TOKENIZER
+def reader_options(run: str | Path) -> tuple[str, ...]:
+    """Which of the keywords `mask` and `truncate` `load` takes for this name or folder."""
+    return (PieceReader if _is_hugging_face(run) else READERS[Run.open(_folder(run)).tokenizer["kind"]]).options
 
 
-def load(run: str | Path = "imdb", *, engine: str = "auto", mask: str = "mask", truncate: bool = False) -> Classifier:
+def blueprint(saved: SavedReader, model: str, options: dict[str, Json], outputs: int, **reading: Json) -> Blueprint:
+    """A saved reader, restored with the options `reading`, and the registered model that goes with it."""
+    reader = READERS[saved.settings["kind"]].restore(saved, **reading)
+    return Blueprint(reader, models.create(model, vocab_size=reader.vocab_size, num_classes=outputs, **options))
+
+
+def blueprint_of(run: Run, **reading: Json) -> Blueprint:
+    saved = SavedReader(run.tokenizer, run.vocabulary())
+    return blueprint(saved, run.model, run.options, len(run.class_names), **reading)
+
+
+def load(
+    run: str | Path = "imdb",
+    *,
+    engine: str = "auto",
+    mask: str = "mask",
+    truncate: bool = False,
+    epoch: int | None = None,
+) -> Classifier:
     """The bundled model "imdb", a run's folder, or a Hugging Face classifier by name or folder.
 
-    A folder that is called imdb is "./imdb". `engine` is for models that read words, and `mask` and `truncate` for
-    pretrained encoders: what replaces a hidden piece, and whether to read only the first window of a text.
+    Args:
+        run: the name or folder. A folder that is called imdb is "./imdb".
+        engine: that of `sentjax.occlude`.
+        mask: for a pretrained model, what replaces a hidden piece.
+        truncate: for a pretrained model, whether to read only the first window of a text.
+        epoch: for a run that kept every epoch's weights, the one to load in place of the best.
     """
+    check_choice("engine", engine, ENGINES)
     check_choice("mask", mask, MASKS)
+    reading: dict[str, Json] = {"mask": mask} if mask != "mask" else {}
+    reading |= {"truncate": True} if truncate else {}
+    for option in reading.keys() - reader_options(run) if reading else ():
+        raise UserError(f"--{option} is for pretrained encoders, and {run} is not one; leave it out.")
     cache_compilations()
-    choices: dict[str, Any] = {"name": str(run), "mask": mask, "truncate": truncate}
+
     if _is_hugging_face(run):
-        source = Source.open(run, classifier=True)
-        encoder = Encoder(num_classes=len(source.class_names), **source.options)
-        return EncoderClassifier(encoder, source.variables(encoder), source.tokenizer, source.class_names, **choices)
+        if epoch is not None:
+            raise UserError(f"{run} is not a run of sentjax, so it has no epochs; leave out epoch.")
+        source = Source.open(run if is_hub_name(run) else _folder(run), classifier=True)
+        outputs = len(source.class_names)
+        reader, model = blueprint(source.saved_reader(), source.architecture, source.options, outputs, **reading)
+        task = TASKS["multiclass"](source.class_names)
+        return Classifier(reader, Predictor(model, source.variables(model), engine), task, name=str(run))
+
     opened = Run.open(_folder(run))
-    if opened.tokenizer == TOKENIZER:
-        encoder, variables = Encoder(num_classes=len(opened.class_names), **opened.options), opened.variables()
-        return EncoderClassifier(encoder, variables, opened.vocabulary(), opened.class_names, run=opened, **choices)
-    if mask != "mask" or truncate:
-        raise UserError(f"--mask and --truncate are for pretrained encoders, and {run} is not one; leave them out.")
     variables = opened.variables()
-    reader = WordReader(Tokenizer(**opened.tokenizer), opened.vocabulary())
-    sizes = {"vocab_size": reader.vocab_size, "num_classes": len(opened.class_names)}
-    model = models.build(opened.model, **sizes, **opened.options)
-    check_probe(opened, model, variables)
-    return Network(model, variables, reader, opened.class_names, name=str(run), run=opened, engine=engine)
+    reader, model = blueprint_of(opened, **reading)
+    check_probe(opened, model, variables, reader.vocab_size)
+    task = TASKS["multiclass"](tuple(opened.class_names))
+    return Classifier(reader, Predictor(model, variables, engine), task, name=str(run), run=opened)

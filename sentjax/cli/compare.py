@@ -38,12 +38,12 @@ def run(flags: inputs.Flags) -> None:
     if flags.figure:
         check_choice("suffix of --figure", drawing, _FIGURES)
     from sentjax.analysis import compare, comparison_views
-    from sentjax.classifiers.loading import is_encoder, load
+    from sentjax.classifiers.loading import load, reader_options
     from sentjax.render import grids
 
     inputs.import_code(flags)
     # The options go to whichever models are encoders. If neither is, `load` says so.
-    takers = [name for name in flags.run if is_encoder(name)] or flags.run
+    takers = [name for name in flags.run if reader_options(name)] or flags.run
     options = {"mask": flags.mask, "truncate": flags.truncate}
     first, second = (load(name, **options if name in takers else {}) for name in flags.run)
     examples = inputs.examples(flags, first, labelled=False)

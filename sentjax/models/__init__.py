@@ -1,6 +1,7 @@
 """Masked layers, and one Flax module for each architecture. Importing this package registers them all."""
 
-from sentjax.models import convolutional, fused, hybrid, ngrams, recurrent, recursive, ulmfit  # noqa: F401
+from sentjax.attention import attention, rotate
+from sentjax.models import convolutional, fused, hybrid, ngrams, recurrent, recursive, transformers, ulmfit  # noqa: F401
 from sentjax.models.interface import Model
 from sentjax.models.layers import Embed, conv_relu, mask, max_over, mean_over, valid
 from sentjax.models.linen import LinenModel
@@ -13,7 +14,6 @@ from sentjax.models.registry import (
     name_of,
     names,
     register,
-    takes_tree,
 )
 from sentjax.models.rnn import Bidirectional, Recurrent
 
@@ -23,6 +23,7 @@ __all__ = [
     "LinenModel",
     "Model",
     "Recurrent",
+    "attention",
     "build",
     "conv_relu",
     "create",
@@ -35,6 +36,6 @@ __all__ = [
     "name_of",
     "names",
     "register",
-    "takes_tree",
+    "rotate",
     "valid",
 ]

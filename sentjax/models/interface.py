@@ -44,6 +44,7 @@ class Model(abc.ABC):
         inputs: the names of the further inputs that it wants from a reader, such as "tree".
         windows: how it cuts up a text that is too long to read at once, or None if it reads any length.
         economy: what padding costs it, which decides the shapes of its batches.
+        engine: "auto" for the occlusion engine, or "rerun" if exact scores are faster from running it on each variant.
     """
 
     module: object
@@ -51,7 +52,13 @@ class Model(abc.ABC):
     inputs: tuple[str, ...] = ()
     windows: Windows | None = None
     economy: Economy = Economy()
+    engine: str = "auto"
     abilities: Abilities = Abilities()
+
+    @property
+    def public(self) -> object:
+        """What a classifier shows as its `model`, which has an `apply(variables, ids, lengths)`."""
+        return self
 
     @abc.abstractmethod
     def init(self, seed: int = 0) -> Variables:

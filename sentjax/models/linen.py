@@ -12,14 +12,25 @@ import jax.numpy as jnp
 from sentjax.batching import Economy
 from sentjax.models.interface import Abilities, Model, Pass
 from sentjax.models.windows import Windows
+from sentjax.text.interface import FURTHER_INPUTS
 from sentjax.types import Inputs, Tree, Variables
 
 
 def further_inputs(module: object) -> tuple[str, ...]:
-    """The arguments of a module's `__call__` after `ids` and `lengths`, other than those of training."""
-    arguments = list(inspect.signature(type(module).__call__).parameters.values())[3:]
-    named = (argument.name for argument in arguments if argument.kind != argument.VAR_KEYWORD)
-    return tuple(name for name in named if name not in ("train", "rngs"))
+    """The arguments of a module's `__call__` that a reader can supply."""
+    arguments = inspect.signature(type(module).__call__).parameters.values()
+    return tuple(argument.name for argument in arguments if argument.name in FURTHER_INPUTS)
+
+
+class Declared:
+    """A base for a module that sets these attributes of its `Model`."""
+
+    economy = Economy()
+    engine = "auto"
+
+    @property
+    def windows(self) -> Windows | None:
+        return None
 
 
 def total(sown: Tree) -> jax.Array:
@@ -31,8 +42,22 @@ class LinenModel(Model):
     """The module has the field `num_classes`, and `__call__(ids, lengths, train=False)`."""
 
     module: nn.Module
-    windows: Windows | None = None
-    economy: Economy = dataclasses.field(default_factory=Economy)
+
+    @property
+    def public(self) -> nn.Module:
+        return self.module
+
+    @property
+    def windows(self) -> Windows | None:  # type: ignore[override]
+        return self.module.windows if isinstance(self.module, Declared) else None
+
+    @property
+    def economy(self) -> Economy:  # type: ignore[override]
+        return self.module.economy if isinstance(self.module, Declared) else Economy()
+
+    @property
+    def engine(self) -> str:  # type: ignore[override]
+        return self.module.engine if isinstance(self.module, Declared) else "auto"
 
     @property
     def num_classes(self) -> int:  # type: ignore[override]

@@ -16,6 +16,7 @@ from sentjax.types import Json, Variables
 Definition = TypeVar("Definition", bound=type)
 
 MODELS = Registry[type]("model")
+_UNLISTED: set[str] = set()
 _SIZES = ("vocab_size", "num_classes")
 _FLAX_ARGUMENTS = ("parent", "name", "rngs")
 
@@ -28,24 +29,26 @@ def _arguments(definition: type) -> dict[str, Json]:
     return {each.name: dataclasses.MISSING if each.default is each.empty else each.default for each in arguments}
 
 
-def register(name: str) -> Callable[[Definition], Definition]:
+def register(name: str, *, listed: bool = True) -> Callable[[Definition], Definition]:
     """Decorates a Linen module, an NNX module or a `Model`, so that configs, commands and runs can find it as `name`.
 
     Its constructor takes `vocab_size` and `num_classes`. Its other arguments are its options, and need defaults that
-    are JSON values.
+    are JSON values. A model that is not `listed` gets its options from a pretrained model's files, and not a config.
     """
 
     def add(definition: Definition) -> Definition:
         if not set(_SIZES) <= _arguments(definition).keys():
             raise UserError(f"Model {name!r} needs the fields `vocab_size: int` and `num_classes: int`.")
         MODELS.add(name, definition)
+        if not listed:
+            _UNLISTED.add(name)
         return definition
 
     return add
 
 
 def names() -> list[str]:
-    return sorted(MODELS)
+    return sorted(MODELS.keys() - _UNLISTED)
 
 
 def name_of(definition: type) -> str:
@@ -62,9 +65,15 @@ def describe(name: str) -> str:
     return (inspect.getdoc(MODELS[name]) or "").partition("\n")[0]
 
 
+def _options(name: str) -> dict[str, Json]:
+    return {key: value for key, value in _arguments(MODELS[name]).items() if key not in (*_SIZES, *_FLAX_ARGUMENTS)}
+
+
 def default_options(name: str) -> dict[str, Json]:
     """The options of a model that a config can set, with their defaults."""
-    options = {key: value for key, value in _arguments(MODELS[name]).items() if key not in (*_SIZES, *_FLAX_ARGUMENTS)}
+    if name in _UNLISTED:
+        raise UserError(f"{name} needs pretrained weights; give the name or the folder of such a model.")
+    options = _options(name)
     for option, default in options.items():
         if default is dataclasses.MISSING:
             raise UserError(f"The field {option!r} of model {name!r} needs a default value.")
@@ -79,7 +88,7 @@ def frozen(value: Json) -> Json:
 def create(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -> Model:
     """The model registered as `name`."""
     for option in options:
-        check_choice(f"option of {name}", option, default_options(name))
+        check_choice(f"option of {name}", option, _options(name))
     options = {option: frozen(value) for option, value in options.items()}
     definition = MODELS[name]
     if issubclass(definition, nn.Module | Model):
@@ -101,7 +110,3 @@ def build(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -
 def initialize(module: nn.Module, seed: int = 0) -> Variables:
     """Fresh variables for a Linen module."""
     return LinenModel(module).init(seed)
-
-
-def takes_tree(module: nn.Module) -> bool:
-    return "tree" in LinenModel(module).inputs

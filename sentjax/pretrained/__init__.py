@@ -1,7 +1,7 @@
-"""Reads BERT, DistilBERT and RoBERTa from Hugging Face's files. It needs no PyTorch, and runs no code from them."""
+"""Reads models from Hugging Face's files. It needs no PyTorch, and runs no code from them."""
 
 from sentjax.pretrained.hub import is_hub_name, is_pretrained
-from sentjax.pretrained.pieces import TOKENIZER, PieceReader
+from sentjax.pretrained.reader import MASKS, PieceReader
 from sentjax.pretrained.source import Source
 
-__all__ = ["TOKENIZER", "PieceReader", "Source", "is_hub_name", "is_pretrained"]
+__all__ = ["MASKS", "PieceReader", "Source", "is_hub_name", "is_pretrained"]

@@ -1,63 +1,34 @@
 """A model as Hugging Face stores it: what it is, whether sentjax can run it, and its parts."""
 
 import dataclasses
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Self
 
+from sentjax import models
 from sentjax.errors import UserError
-from sentjax.models.encoder import ACTIVATIONS, Encoder
-from sentjax.pretrained import pieces, weights
+from sentjax.pretrained import families, tokenizer_files, weights  # noqa: F401  The families register themselves.
+from sentjax.pretrained.family import FAMILIES, Config, Family
 from sentjax.pretrained.hub import fetch, read_settings, require_extra
-
-_BERT = {
-    "layers": "num_hidden_layers",
-    "width": "hidden_size",
-    "heads": "num_attention_heads",
-    "hidden": "intermediate_size",
-    "activation": "hidden_act",
-}
-_DISTILBERT = {
-    "layers": "n_layers",
-    "width": "dim",
-    "heads": "n_heads",
-    "hidden": "hidden_dim",
-    "activation": "activation",
-}
-# Each family's names for the fields of `Encoder`, and the fields that it fixes.
-_FAMILIES: dict[str, tuple[dict[str, str], dict[str, Any]]] = {
-    "bert": (_BERT, {}),
-    "distilbert": (_DISTILBERT, {"pooler_activation": "relu"}),
-    "roberta": (_BERT, {"skips_pad": True}),
-}
-_USUAL: dict[str, list[Any]] = {
-    "auto_map": [None],
-    "is_decoder": [None, False],
-    "position_embedding_type": [None, "absolute"],
-}
-_SUPPORTED = "use a BERT, DistilBERT or RoBERTa, or pass your own function to sentjax.wrap"
+from sentjax.pretrained.reader import PieceReader, PieceSettings
+from sentjax.text.interface import SavedReader
+from sentjax.types import Json, Variables
 
 
-def _options(name: str, config: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of `Encoder` that config.json gives."""
+def _family(name: str, config: Config) -> Family:
+    """Refuses a model that would be read wrongly."""
     if not config:
         raise UserError(f"{name} has no config.json; give a folder that transformers has saved, or hf://OWNER/MODEL.")
-    if (family := config.get("model_type")) not in tuple(_FAMILIES):
-        raise UserError(f"{name} has the architecture {family!r}, which sentjax cannot read; {_SUPPORTED}.")
-    renamed, fixed = _FAMILIES[family]
-    for key, values in (_USUAL | {renamed["activation"]: list(ACTIVATIONS)}).items():
+    kind = str(config.get("model_type"))
+    remedy = f"use one of {', '.join(FAMILIES)}, or pass your own function to sentjax.wrap"
+    if kind not in FAMILIES:
+        raise UserError(f"{name} has the architecture {kind!r}, which sentjax cannot read; {remedy}.")
+    for key, values in {"auto_map": [None], **FAMILIES[kind].supported}.items():
         if config.get(key) not in values:
-            raise UserError(f"{name} is a {family} with {key} = {config.get(key)!r:.60}; {_SUPPORTED}.")
-    try:
-        options = {ours: config[theirs] for ours, theirs in (renamed | {"vocab_size": "vocab_size"}).items()}
-        unused = config.get("pad_token_id", 1) + 1 if family == "roberta" else 0
-        window = config["max_position_embeddings"] - unused - 2
-    except KeyError as error:
-        raise UserError(f"The config.json of {name} lacks {error}; save the model again.") from error
-    return options | fixed | {"window": window, "epsilon": config.get("layer_norm_eps", 1e-12)}
+            raise UserError(f"{name} is a {kind} with {key} = {config.get(key)!r:.60}; {remedy}.")
+    return FAMILIES[kind]
 
 
-def _class_names(name: str, config: Mapping[str, Any]) -> tuple[str, ...]:
+def _class_names(name: str, config: Config) -> tuple[str, ...]:
     kind = (config.get("architectures") or ["bare encoder"])[0]
     if not kind.endswith("ForSequenceClassification"):
         raise UserError(f"{name} is a {kind}, and no classifier of texts; fine-tune it with `train --model={name}`.")
@@ -71,25 +42,43 @@ def _class_names(name: str, config: Mapping[str, Any]) -> tuple[str, ...]:
 
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """`options` are the fields of `Encoder` but for `num_classes`, and `tokenizer` is JSON."""
+    """`options` are those of the registered model `architecture`. `class_names` are empty if it is no classifier."""
 
     name: str
     folder: Path
-    options: dict[str, Any]
-    tokenizer: str
+    config: Config
+    family: Family
+    options: dict[str, Json]
     class_names: tuple[str, ...]
 
     @classmethod
-    def open(cls, name: str | Path, *, classifier: bool) -> "Source":
+    def open(cls, name: str | Path, *, classifier: bool) -> Self:
         """Finds a model by name or folder. One that will be refused for its config is not downloaded."""
         require_extra()
         config = read_settings(fetch(name, ["config.json"]) / "config.json")
-        options = _options(str(name), config)
+        family = _family(str(name), config)
+        try:
+            options = family.options(config)
+        except KeyError as error:
+            raise UserError(f"The config.json of {name} lacks {error}; save the model again.") from error
         class_names = _class_names(str(name), config) if classifier else ()
-        folder = fetch(name, ["config.json", *pieces.FILES, *weights.FILES])
-        tokenizer, special_ids = pieces.read_tokenizer(str(name), folder, config)
-        return cls(str(name), folder, options | special_ids, tokenizer, class_names)
+        folder = fetch(name, ["config.json", *tokenizer_files.FILES, *weights.FILES])
+        return cls(str(name), folder, config, family, options, class_names)
 
-    def variables(self, model: Encoder, seed: int | None = None) -> dict[str, Any]:
+    @property
+    def architecture(self) -> str:
+        return self.family.architecture
+
+    def saved_reader(self) -> SavedReader:
+        return self.reader().save()
+
+    def reader(self) -> PieceReader:
+        files = tokenizer_files.read_tokenizer(self.name, self.folder, self.config)
+        before, after = [files.special_ids["cls"]], [files.special_ids["sep"]]
+        window = self.options["context"] - len(before) - len(after)
+        settings = PieceSettings(self.config["vocab_size"], window, files.special_ids, before, after)
+        return PieceReader(files.tokenizer, settings)
+
+    def variables(self, model: models.Model, seed: int | None = None) -> Variables:
         """With a `seed`, the head is new and untrained."""
-        return weights.read_variables(self.name, self.folder, model, seed)
+        return weights.read_variables(self.name, self.folder, self.config, self.family, model, seed)

@@ -16,6 +16,7 @@ from sentjax.devices import is_primary
 from sentjax.errors import UserError
 from sentjax.runs.checkpoints import load_arrays, save_arrays
 from sentjax.storage import atomic, digest, write_json
+from sentjax.types import Json
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("jax", "flax", "optax", "orbax-checkpoint", "nltk", "jieba", "numpy")
@@ -34,6 +35,18 @@ def _reading(path: Path) -> Iterator[Path]:
 def _read_json(path: Path) -> Any:
     with _reading(path):
         return json.loads(path.read_bytes())
+
+
+def _encoder_of_format_1(options: dict[str, Json]) -> dict[str, Json]:
+    """In format 1 an encoder added its own special tokens, which are now its reader's."""
+    options = dict(options)
+    special_ids = {role: options.pop(f"{role}_id") for role in ("cls", "sep", "mask", "unk", "pad")}
+    window = options.pop("window")
+    tokenizer = {"kind": "pretrained", "vocab_size": options.pop("vocab_size"), "window": window}
+    tokenizer |= {"special_ids": special_ids, "before": [special_ids["cls"]], "after": [special_ids["sep"]]}
+    options["context"] = window + 2
+    options["unplaced_id"] = special_ids["pad"] if options.pop("skips_pad", False) else None
+    return {"model": "bert", "options": options, "tokenizer": tokenizer}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,6 +85,8 @@ class Run:
         with _reading(path / "run.json"):
             if record["tokenizer"]["kind"] != "pretrained":
                 record["tokenizer"] = {"symbols": False, "names": False, "kana_runs": True} | record["tokenizer"]
+            elif "cls_id" in record["options"]:
+                record |= _encoder_of_format_1(record["options"])
             return cls(path, *(record[field.name] for field in dataclasses.fields(cls)[1:]))
 
     def create(self, vocabulary: Any, seen: np.ndarray) -> None:

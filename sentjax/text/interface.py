@@ -66,6 +66,7 @@ class Reader(abc.ABC):
     vocab_size: int
     mask: str = "zero"
     mask_id: int | None = 0
+    hides_gaps: bool = True  # Whether the punctuation between two hidden neighbours goes with them.
     options: ClassVar[tuple[str, ...]] = ()  # The keywords of `sentjax.load` that `restore` takes.
     reads: ClassVar[tuple[str, ...]] = ()  # The `TextSettings` that `fit` reads. Changing another is an error.
 
@@ -90,13 +91,12 @@ class Reader(abc.ABC):
     def restore(cls, saved: SavedReader) -> Self: ...
 
     def hidden_positions(self, reading: Reading, words: np.ndarray) -> np.ndarray:
-        """[L]: which positions go when the words with these numbers are hidden.
-
-        Any punctuation between two hidden neighbours goes with them, as it does in a phrase.
-        """
-        is_hidden = np.zeros(len(reading.slots) + 2, np.int8)
-        is_hidden[1:-1][words] = 1
-        runs = np.flatnonzero(np.diff(is_hidden)).reshape(-1, 2)
+        """[L]: which positions go when the words with these numbers are hidden."""
+        runs = np.stack([words, words + 1], axis=1)
+        if self.hides_gaps:
+            is_hidden = np.zeros(len(reading.slots) + 2, np.int8)
+            is_hidden[1:-1][words] = 1
+            runs = np.flatnonzero(np.diff(is_hidden)).reshape(-1, 2)
         positions_L = np.zeros(len(reading.ids), bool)
         for first, last in runs.tolist():
             positions_L[reading.slots[first, 0] : reading.slots[last - 1, 1]] = True

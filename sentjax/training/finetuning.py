@@ -1,14 +1,14 @@
 """From a pretrained encoder to a model with its first weights, and pieces to train it on."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
+from sentjax.classifiers.loading import blueprint
 from sentjax.datasets import Splits
 from sentjax.errors import UserError
-from sentjax.models.encoder import Encoder
-from sentjax.pretrained import TOKENIZER, PieceReader, Source
-from sentjax.training.preparation import Inputs, Prepared
+from sentjax.pretrained import Source
+from sentjax.training.preparation import Prepared
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +30,11 @@ def prepare_encoder(config: Mapping[str, Any], splits: Splits) -> Prepared:
             raise UserError(f"{config['model']} brings its own tokenizer and vectors; set {name} to {value!r}.")
     source = Source.open(config["model"], classifier=False)
     options = source.options | dict(config["options"])
-    model = Encoder(num_classes=len(splits.train.class_names), **options)
-    reader = PieceReader(source.tokenizer, model.unk_id)
-    log.info("Fine-tuning %s, which reads %d pieces at once.", source.name, model.window)
-
-    def encode(texts: Sequence[str]) -> Inputs:
-        return {"ids": [reader.pieces(text)[0] for text in texts]}
+    saved = source.saved_reader()
+    reader, model = blueprint(saved, source.architecture, options, len(splits.train.class_names))
+    log.info("Fine-tuning %s.", source.name)
 
     def initial() -> dict[str, Any]:
         return source.variables(model, config["seed"])
 
-    return Prepared(source.name, options, model, TOKENIZER, source.tokenizer, encode, initial)
+    return Prepared(source.architecture, options, model.module, *saved, reader.encode, initial)

@@ -67,7 +67,7 @@ def prepare(config: Mapping[str, Any], splits: Splits, saved: Run | None = None)
     model = models.build(name, vocab_size=reader.vocab_size, num_classes=len(splits.train.class_names), **options)
 
     def encode(texts: Sequence[str]) -> Inputs:
-        return reader.encode(texts, ["tree"] if models.takes_tree(model) else [])
+        return reader.encode(texts, models.LinenModel(model).inputs)
 
     def vectors_of(size: int) -> np.ndarray:
         if config["vectors"] == "word2vec":

@@ -8,12 +8,10 @@ import jax
 import numpy as np
 
 from sentjax import batching
-from sentjax.classifiers import encoder
-from sentjax.classifiers.network import forward
+from sentjax.classifiers import Predictor
 from sentjax.errors import UserError
-from sentjax.explanation import softmax
-from sentjax.models.encoder import Encoder
-from sentjax.tasks import classification_metrics
+from sentjax.models import LinenModel
+from sentjax.tasks import classification_metrics, softmax
 from sentjax.training import losses
 from sentjax.training.loop import Encoded, Stage
 from sentjax.training.optimizers import build_optimizer
@@ -22,8 +20,7 @@ _WINDOW = 64  # Words that the language model reads at once.
 
 
 def _probabilities(model: nn.Module, variables: Any, inputs: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
-    run: Any = encoder.forward if isinstance(model, Encoder) else forward
-    return softmax(run(model, jax.device_put(variables), dict(inputs)))
+    return softmax(Predictor(LinenModel(model), variables).logits(dict(inputs)))
 
 
 def measure(model: nn.Module, variables: Any, data: Encoded, class_names: Sequence[str]) -> dict[str, Any]:
@@ -59,7 +56,7 @@ def classifier_stage(
         return {key: metrics[key] for key in ("loss", "accuracy", "macro_f1")}
 
     optimizer = build_optimizer(config, model, _epoch_steps(train, config))
-    padded = model.padded if isinstance(model, Encoder) else None
+    padded = None
     # Small validation sets often tie.
     return Stage(
         name, train, loss, optimizer, validate, lambda found: (found[config["metric"]], -found["loss"]), padded

@@ -16,6 +16,7 @@ from sentjax.classifiers import load
 from sentjax.classifiers.probe import probe
 from sentjax.datasets import Examples, Splits, load_splits
 from sentjax.errors import UserError
+from sentjax.models import LinenModel
 from sentjax.pretrained import is_pretrained
 from sentjax.runs import Run, claim
 from sentjax.storage import digest, digest_arrays
@@ -94,7 +95,7 @@ def _learn(prepared: Prepared, splits: Splits, config: Mapping[str, Any], workdi
         "validation": stages.measure(model, variables, validation, class_names),
         "test": stages.measure(model, variables, encode(prepared, splits.test), class_names) if splits.test else None,
         "counts": splits.counts,
-        "probe": probe(model, variables),
+        "probe": probe(LinenModel(model), variables, model.vocab_size),
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(variables)),
         **{name: sum(row[name] for row in [fitting, *history]) for name in fitting},
     }

@@ -6,7 +6,7 @@ import pytest
 import sentjax
 from sentjax.analysis.faithfulness import Comparison, agreement, compare_methods, erasure, lime
 from sentjax.datasets import Examples
-from sentjax.explanation import softmax
+from sentjax.tasks import softmax
 
 WEIGHTS = {"great": 2.0, "good": 1.0, "bad": -1.5}
 CLASSES = ("negative", "positive")

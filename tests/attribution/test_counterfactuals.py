@@ -7,7 +7,7 @@ import pytest
 import samples
 
 import sentjax
-from sentjax.explanation import softmax
+from sentjax.tasks import softmax
 
 FILLER = " ".join(["word"] * 12)
 

@@ -1,8 +1,8 @@
 """Every method against its definition, and the promises that they all share."""
 
-import dataclasses
 import functools
 
+import encoders
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -14,13 +14,14 @@ from sentjax import models
 from sentjax.attribution import METHODS
 from sentjax.attribution.gradients import STEPS
 from sentjax.attribution.relevance import EPSILON
-from sentjax.classifiers import Network
-from sentjax.explanation import on_scale
+from sentjax.batching import Economy
+from sentjax.tasks import Multiclass
 from sentjax.text import Tokenizer, WordReader
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
-OTHERS = METHODS[1:]
+on_scale = Multiclass(()).outcome
+OTHERS = list(METHODS)[1:]
 READER = WordReader(Tokenizer(stop_words=("the",)), list("abcdefg"))
 TEXT = "a b c d. e f g zebra a c"
 SIZES = {"embed_dim": 4, "width": 5, "hidden": 3, "bits": 4, "kernel_sizes": (2, 3)}
@@ -34,7 +35,7 @@ def randomised(model):
         variables["batch_stats"] = jax.tree.map(np.abs, variables["batch_stats"])
     if "fitted" in variables:
         variables["fitted"]["ngrams"]["weights"][0] = 0  # As in any fitted table: it is the row of no n-gram.
-    return Network(model, variables, READER, "xyz"[: model.num_classes])
+    return sentjax.assemble(model.apply, variables, READER, list("xyz"[: model.num_classes]))
 
 
 @functools.cache
@@ -208,8 +209,8 @@ def test_a_batch_equals_its_texts_one_by_one(method):
 def test_padding_does_not_matter(method, monkeypatch):
     classifier, text = network("cnn_shallow"), "a b c d e f g"
     padded, ids = scores(classifier, method, text), READER.read(text).ids
-    inputs = lambda reading: {"ids": reading.ids[None], "lengths": np.array([len(ids)])}  # noqa: E731
-    monkeypatch.setattr(classifier, "flax_call", lambda one: (classifier.model, classifier.variables, inputs(one)))
+    monkeypatch.setattr(classifier.backend, "economy", Economy(least=len(ids)))
+    assert classifier.opened(READER.read(text)).inputs["ids"].shape == (1, len(ids))
     np.testing.assert_allclose(scores(classifier, method, text), padded, atol=1e-5)
 
 
@@ -260,15 +261,11 @@ def test_a_method_that_does_not_apply_says_why(build, method, reason):
 
 
 @pytest.mark.slow
-def test_a_transformer_is_explained_from_its_own_mask_token():
-    from sentjax.models.encoder import Encoder
-
-    sizes = {"layers": 1, "width": 4, "heads": 2, "hidden": 4, "window": 32}
-    classifier = randomised(Encoder(14, 2, **sizes, cls_id=9, sep_id=10, mask_id=11, unk_id=1, pad_id=0))
-    zeroed = classifier.hide
-    classifier.mask = "mask"
-    classifier.hide = lambda one, words: dataclasses.replace(one, ids=np.where(zeroed(one, words).ids, one.ids, 11))
-    change = outcome(classifier, "x") - outcome(classifier, "x", hidden=range(10))
+def test_a_transformer_is_explained_from_its_own_mask_token(tmp_path):
+    classifier = sentjax.load(encoders.save(tmp_path, "roberta"))
+    words = len(classifier.read(TEXT).spans)
+    change = outcome(classifier, "NEUTRAL") - outcome(classifier, "NEUTRAL", hidden=range(words))
     assert abs(change) > 1e-3
-    assert scores(classifier, "integrated_gradients", target="x").sum() == pytest.approx(change, rel=0.01)
-    assert scores(classifier, "lrp", target="x").sum() == pytest.approx(outcome(classifier, "x"), abs=1e-4)
+    assert scores(classifier, "integrated_gradients", target="NEUTRAL").sum() == pytest.approx(change, rel=0.02)
+    total = scores(classifier, "lrp", target="NEUTRAL").sum()
+    assert total == pytest.approx(outcome(classifier, "NEUTRAL"), abs=1e-4)

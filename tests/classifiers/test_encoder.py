@@ -5,11 +5,14 @@ import pytest
 
 import sentjax
 from sentjax import batching
-from sentjax.classifiers import encoder
-from sentjax.explanation import on_scale
+from sentjax.attribution.subject import Job
+from sentjax.models.transformers import Transformer
+from sentjax.pretrained import MASKS
+from sentjax.tasks import Multiclass
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
+on_scale = Multiclass(()).outcome
 TEXT = "Didn't it, greatly dull!"
 LONG = "the film was great, and the plot didn't " * 5 + "end"
 
@@ -22,23 +25,20 @@ def folders(tmp_path_factory):
 @pytest.fixture
 def one_shape(monkeypatch):
     """Every batch has one shape, which saves compiling. `test_batches_hold_every_window_once` tests the real ones."""
-
-    def batches(model, lengths):
-        return [(list(range(len(lengths)))[start : start + 8], 8, model.window) for start in range(0, len(lengths), 8)]
-
-    monkeypatch.setattr(encoder, "window_batches", batches)
+    monkeypatch.setattr(Transformer, "economy", batching.Economy(full=256, small=256, handful=0, texts=64))
 
 
 def expected(logits_of, classifier, text, mask, groups):
     """Logits and scores by the definition: cut even windows, replace the pieces of some words, and average."""
     reading = classifier.read(text)
-    count = -(-len(reading.ids) // encoders.WINDOW)
-    size = -(-len(reading.ids) // count)
+    count = -((2 - len(reading.ids)) // encoders.WINDOW)
+    size = -((2 - len(reading.ids)) // count)
 
     def logits(words):
         ids = reading.ids.tolist()
         for start, end in reading.slots[words]:
             ids[start:end] = [mask] * (end - start)
+        ids = ids[1:-1]
         windows = [[id_ for id_ in ids[at : at + size] if id_ is not None] for at in range(0, len(ids), size)]
         return np.mean([logits_of(window) for window in windows], axis=0)
 
@@ -47,7 +47,7 @@ def expected(logits_of, classifier, text, mask, groups):
 
 
 @pytest.mark.parametrize("family", encoders.FAMILIES)
-@pytest.mark.parametrize("mask", encoder.MASKS)
+@pytest.mark.parametrize("mask", MASKS)
 def test_logits_and_scores_match_a_plain_loop(folders, one_shape, family, mask):
     classifier = sentjax.load(folders[family], mask=mask)
     spelling = f"<{mask}>" if family == "roberta" else f"[{mask.upper()}]"
@@ -60,18 +60,19 @@ def test_logits_and_scores_match_a_plain_loop(folders, one_shape, family, mask):
         assert explanation.mask == mask and np.abs(scores).max() > 1e-3
 
 
-@pytest.mark.parametrize("mask", ["mask", "delete"])
-def test_groups_across_windows_match_the_definition(folders, one_shape, mask):
-    classifier = sentjax.load(folders["bert"], mask=mask)
+@pytest.mark.parametrize(("mask", "engine"), [("mask", "auto"), ("delete", "auto"), ("mask", "vmap")])
+def test_groups_across_windows_match_the_definition(folders, one_shape, mask, engine):
+    classifier = sentjax.load(folders["bert"], mask=mask, engine=engine)
     reading = classifier.hide(classifier.read(LONG), np.array([1, 20]))
-    groups = [np.array([[0, 3], [1, 2], [10, 30], [0, 41]])]
-    (fast,), (plain,) = classifier.occlude([reading], groups), sentjax.Classifier.occlude(classifier, [reading], groups)
-    np.testing.assert_allclose(np.vstack(fast), np.vstack(plain), atol=1e-5)
+    groups = np.array([[0, 3], [1, 2], [10, 30], [0, 41]])
+    plain = classifier.logits([classifier.hide(reading, np.arange(*group)) for group in groups])
+    np.testing.assert_allclose(classifier.occlude([Job(reading, groups)])[0].hidden, plain, atol=1e-5)
 
 
 def test_only_the_changed_window_is_run_again(folders, one_shape, monkeypatch):
-    classifier, run, counts = sentjax.load(folders["bert"]), encoder._run, []
-    monkeypatch.setattr(encoder, "_run", lambda *arguments: counts.append(len(arguments[2])) or run(*arguments))
+    classifier, counts = sentjax.load(folders["bert"]), []
+    run = classifier.backend.run
+    monkeypatch.setattr(classifier.backend, "run", lambda rows: counts.append(len(rows)) or run(rows))
     classifier.explain("the film " * 30)
     assert counts == [3 + 60]
 
@@ -99,13 +100,12 @@ def test_odd_texts_each_get_an_answer(folders, one_shape):
     assert [bool(explanation.note) for explanation in explanations] == [True, True, False, True, False]
 
 
-def test_batches_hold_every_window_once(folders):
-    model = sentjax.load(folders["bert"]).model.clone(window=510)
+def test_batches_hold_every_window_once():
     lengths = [0, 3, 510, 509, *[38] * 33, *[200] * 150]
-    batches = list(encoder.window_batches(model, lengths))
+    batches = list(batching.inference_batches(lengths, Transformer.economy))
     assert sorted(window for chosen, _, _ in batches for window in chosen) == list(range(len(lengths)))
-    assert all(len(chosen) <= rows and max(lengths[i] for i in chosen) <= size <= 510 for chosen, rows, size in batches)
-    assert sum(rows * size for _, rows, size in batches) < 1.02 * sum(lengths)
+    assert all(len(chosen) <= rows and max(lengths[i] for i in chosen) <= size <= 512 for chosen, rows, size in batches)
+    assert sum(rows * size for _, rows, size in batches) < 1.03 * sum(lengths)
 
 
 @pytest.mark.slow

@@ -6,7 +6,9 @@ import pytest
 import samples
 
 import sentjax
-from sentjax.classifiers import Classifier, Network, base
+from sentjax.attribution.subject import Job
+from sentjax.batching import Economy
+from sentjax.classifiers import Backend
 from sentjax.errors import UserError
 from sentjax.text import MAX_CHARACTERS, WordReader
 
@@ -38,7 +40,7 @@ def test_the_other_target_flips_the_sign(classifier):
 
 
 def test_a_batch_equals_its_texts_one_by_one_across_chunks(classifier, monkeypatch):
-    monkeypatch.setattr(base, "_CHUNK_TEXTS", 35)
+    monkeypatch.setattr(classifier.backend, "economy", Economy(texts=35))
     texts = [*samples.corpus(110, seed=1)[0], TEXT * 3, ""]
     together = classifier.explain(iter(texts))
     assert [explanation.text for explanation in together] == texts
@@ -59,7 +61,9 @@ def test_a_text_that_cannot_be_explained_gets_a_note(classifier):
 
 
 def test_quadratic_work_is_refused_at_once_and_linear_work_is_not(classifier):
-    plain = Network(classifier.model, classifier.variables, classifier.reader, classifier.class_names, engine="vmap")
+    plain = sentjax.assemble(
+        classifier.model.apply, classifier.variables, classifier.reader, classifier.class_names, engine="vmap"
+    )
     text = "the film is dull " * 3000
     (refused,), (explained,) = plain.explain(text), classifier.explain(text)
     assert (refused.label, refused.scores) == ("negative", []) and "--unit=sentence" in refused.note
@@ -90,7 +94,9 @@ def test_groups_equal_hiding_their_words_by_hand(classifier, question, tokens):
 def test_a_stop_word_is_shown_as_dropped(classifier):
     tokenizer = dataclasses.replace(classifier.reader.tokenizer, stop_words=("the",))
     reader = WordReader(tokenizer, classifier.reader.vocabulary)
-    (explanation,) = Network(classifier.model, classifier.variables, reader, "np").explain("The dull film, the")
+    (explanation,) = sentjax.assemble(classifier.model.apply, classifier.variables, reader, ["n", "p"]).explain(
+        "The dull film, the"
+    )
     assert explanation.status == ["dropped", "known", "known", "dropped"]
     np.testing.assert_allclose(explanation.scores, [0, *classifier.explain("dull film")[0].scores, 0], atol=1e-6)
 
@@ -100,6 +106,6 @@ def test_a_raw_post_is_highlighted_on_the_right_characters(chinese_run_dir):
     (explanation,), reading = classifier.explain(post), classifier.read(post)
     start, end = explanation.spans[np.argmax(explanation.scores)]
     assert (explanation.label, post[start:end]) == ("sad", "难过")
-    groups = [np.array([[word, word + 2] for word in range(len(reading.spans) - 1)])]
-    fast, defined = classifier.occlude([reading], groups), Classifier.occlude(classifier, [reading], groups)
-    np.testing.assert_allclose(fast[0][1], defined[0][1], atol=2e-4)
+    jobs = [Job(reading, np.array([[word, word + 2] for word in range(len(reading.spans) - 1)]))]
+    (fast,), (defined,) = classifier.occlude(jobs), Backend.occlude(classifier.backend, classifier.reader, jobs)
+    np.testing.assert_allclose(fast.hidden, defined.hidden, atol=2e-4)

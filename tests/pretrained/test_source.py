@@ -46,8 +46,8 @@ def test_a_path_never_goes_to_the_network(requests, name):
 
 def test_a_folder_hides_a_name_unless_it_has_the_prefix(requests, tmp_path):
     encoders.save(tmp_path / "owner" / "model", "roberta")
-    assert sentjax.load("owner/model").model.skips_pad and requests == []
-    assert not sentjax.load("hf://owner/model").model.skips_pad
+    assert sentjax.load("owner/model").model.unplaced_id == 1 and requests == []
+    assert sentjax.load("hf://owner/model").model.unplaced_id is None
 
 
 def test_weights_are_not_fetched_for_another_architecture(requests, tmp_path):
@@ -113,5 +113,5 @@ def test_words_are_the_users_and_own_their_pieces(tmp_path, family, whole_tokeni
     pieces = [map(tokenizer.id_to_token, reading.ids[start:end]) for start, end in reading.slots]
     spelt = ["".join(own).replace("##", "").replace("Ġ", "").lower() for own in pieces]
     assert spelt[1:] == [word.lower() for word in words[1:]]
-    assert classifier.model.sep_id not in reading.ids
+    assert classifier.reader.after[0] not in reading.ids[:-1]
     assert reading.status[0] == (Status.UNKNOWN if family == "bert" else Status.KNOWN)

@@ -3,10 +3,10 @@ import shutil
 import encoders
 import pytest
 import samples
+from sentjax.models.encoder import Encoder
 
 import sentjax
 from sentjax import configs
-from sentjax.models.encoder import Encoder
 
 
 def test_a_pretrained_model_gets_gentle_defaults():

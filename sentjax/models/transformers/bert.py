@@ -1,0 +1,84 @@
+"""BERT (Devlin et al., 2019), whose layers DistilBERT and RoBERTa share.
+
+Axes: B texts, S positions, Q queries, D features, H heads, K features of a head.
+"""
+
+import flax.linen as nn
+import jax.numpy as jnp
+
+from sentjax.attention import attention, mask_bias
+from sentjax.models.layers import Array, valid
+from sentjax.models.registry import register
+from sentjax.models.transformers.base import ACTIVATIONS, INIT, Transformer, checkpointed
+
+
+class _Layer(nn.Module):
+    """Attention and a feed-forward block, each added to its input and then normalised."""
+
+    heads: int
+    hidden: int
+    activation: str
+    epsilon: float
+    dropout: float
+
+    @nn.compact
+    def __call__(self, x_BQD: Array, x_BSD: Array, visible_BS: Array) -> Array:
+        width = x_BSD.shape[-1]
+        shape = self.heads, width // self.heads
+        drop = nn.Dropout(self.dropout, deterministic=False)
+        # A key's bias shifts all of a query's scores alike, so it is left out.
+        key_DHK = self.param("key", INIT, (width, *shape))
+        value_DHK = self.param("value", INIT, (width, *shape))
+        bias_HK = self.param("value_bias", nn.initializers.zeros, shape)
+        query_BQHK = nn.Dense(width, name="query")(x_BQD).reshape(*x_BQD.shape[:2], *shape)
+
+        if x_BQD.shape[1] == 1:  # For one query, einsum finds an order that forms neither keys nor values.
+            scores_BHQS = jnp.einsum("bsd,dhk,bqhk->bhqs", x_BSD, key_DHK, query_BQHK * shape[1] ** -0.5)
+            weights_BHQS = drop(nn.softmax(scores_BHQS + mask_bias(visible_BS[:, None, None, :])))
+            mixed_BQHK = jnp.einsum("bhqs,bsd,dhk->bqhk", weights_BHQS, x_BSD, value_DHK)
+        else:
+            key_BSHK, value_BSHK = jnp.tensordot(x_BSD, key_DHK, 1), jnp.tensordot(x_BSD, value_DHK, 1)
+            mixed_BQHK = attention(query_BQHK, key_BSHK, value_BSHK, visible_BS, dropout=drop if self.dropout else None)
+
+        mixed_BQD = nn.Dense(width, name="mix")((mixed_BQHK + bias_HK[None, None]).reshape(x_BQD.shape))
+        x_BQD = nn.LayerNorm(self.epsilon, use_fast_variance=False, name="mix_norm")(x_BQD + drop(mixed_BQD))
+        hidden_BQD = ACTIVATIONS[self.activation](nn.Dense(self.hidden, name="up")(x_BQD))
+        fed_BQD = nn.Dense(width, name="down")(hidden_BQD)
+        return nn.LayerNorm(self.epsilon, use_fast_variance=False, name="down_norm")(x_BQD + drop(fed_BQD))
+
+
+@register("bert", listed=False)
+class Bert(Transformer):
+    """Positions are learnt, and counted from 1. A token `unplaced_id` takes position 0 and is not counted."""
+
+    heads: int = 12
+    hidden: int = 3072
+    unplaced_id: int | None = None
+    activation: str = "gelu"
+    pooler_activation: str = "tanh"
+    epsilon: float = 1e-12
+
+    @nn.nowrap
+    def backbone(self, x_BSD: Array, ids_BS: Array, lengths_B: Array, train: bool) -> Array:
+        rate, size = self.dropout if train else 0.0, ids_BS.shape[1]
+        positions_BS = jnp.arange(1, size + 1)[None, :]
+        if self.unplaced_id is not None:
+            placed_BS = ids_BS != self.unplaced_id
+            positions_BS = jnp.where(placed_BS, jnp.cumsum(placed_BS, axis=1), 0)
+        x_BSD += jnp.take(self.param("positions", INIT, (self.context + 1, self.width)), positions_BS, axis=0)
+        x_BSD = nn.LayerNorm(self.epsilon, use_fast_variance=False, name="norm")(x_BSD)
+        x_BSD = nn.Dropout(rate, deterministic=False)(x_BSD)
+
+        layer_type, visible_BS = checkpointed(_Layer, x_BSD), valid(lengths_B, size)[:, :, 0]
+        for number in range(self.layers):
+            # The head reads the first position alone, so the last layer computes no other.
+            queries_BQD = x_BSD[:, :1] if number == self.layers - 1 else x_BSD
+            layer = layer_type(self.heads, self.hidden, self.activation, self.epsilon, rate, name=f"layer_{number}")
+            x_BSD = layer(queries_BQD, x_BSD, visible_BS)
+        return x_BSD[:, 0]
+
+    @nn.nowrap
+    def head(self, x_BD: Array, train: bool) -> Array:
+        pooled_BD = ACTIVATIONS[self.pooler_activation](nn.Dense(self.width, kernel_init=INIT, name="pooler")(x_BD))
+        pooled_BD = nn.Dropout(self.dropout, deterministic=not train)(pooled_BD)
+        return nn.Dense(self.num_classes, kernel_init=INIT, name="head")(pooled_BD)
