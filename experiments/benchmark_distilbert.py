@@ -17,8 +17,6 @@ from absl import app, flags, logging
 
 import sentjax
 from sentjax.benchmark.timing import hardware
-from sentjax.classifiers.encoder import window_batches
-from sentjax.classifiers.network import forward_batch
 from sentjax.memory import keep_freed_memory
 from sentjax.render.grids import markdown
 
@@ -74,15 +72,6 @@ def best_pass(peer: Callable[..., Any], words: list[list[int]], tokens: int) -> 
     return min(choices, key=lambda per_pass: timed(functools.partial(peer, trial, per_pass=per_pass), 1)[0])
 
 
-def compile_for(classifier: Any, text: str) -> None:
-    """Runs one batch of each shape that the text needs, which is far quicker than explaining it twice."""
-    reading = classifier.read(text)
-    batches = window_batches(classifier.model, [len(reading.ids)] * (len(reading.spans) + 1))
-    for rows, size in {batch[1:] for batch in batches}:
-        inputs = {"ids": np.zeros((rows, size), np.int32), "lengths": np.zeros(rows, np.int32)}
-        forward_batch(classifier.model, classifier.variables, inputs).block_until_ready()
-
-
 def main(_: list[str]) -> None:
     logging.set_verbosity(logging.WARNING)
     keep_freed_memory()
@@ -90,7 +79,7 @@ def main(_: list[str]) -> None:
     texts = [text_of(int(tokens), lambda text: len(classifier.read(text).ids)) for tokens in flags.FLAGS.tokens]
     ours = []
     for text in texts:
-        compile_for(classifier, text)
+        classifier.explain(text)
         ours.append(timed(functools.partial(classifier.explain, text, target="POSITIVE"), flags.FLAGS.seconds))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # PyTorch is not loaded yet.
 

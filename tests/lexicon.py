@@ -1,6 +1,5 @@
 """A classifier whose every score is known by hand, and that needs no compiling."""
 
-
 import numpy as np
 
 from sentjax.classifiers import Backend, Classifier

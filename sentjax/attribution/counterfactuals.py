@@ -77,7 +77,7 @@ class _Search:
             drops_W = np.zeros(len(hidden_W))
             drops_W[~hidden_W] = margins[0] - margins[1:]
             left = left[np.argsort(-drops_W[left], kind="stable")]
-            # Scores go stale as words go, so a round takes only enough to halve the margin, and at most doubles the set.
+            # Scores go stale, so a round takes only enough words to halve the margin, and at most doubles the set.
             enough = 1 + np.searchsorted(np.cumsum(drops_W[left].clip(0)), margins[0] / 2)
             count = min(enough, max(1, hidden_W.sum()), room)
             hidden_W[left[:count]] = True

@@ -51,7 +51,7 @@ class Classifier:
 
     @property
     def model(self) -> Tree:
-        """The Flax module, whose `apply(variables, ids, lengths)` gives the logits. It is the adapter if that has none."""
+        """The Linen module, or else its `Model`. Its `apply(variables, ids, lengths)` gives the logits."""
         return self._predictor.model.public
 
     @property

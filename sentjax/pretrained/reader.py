@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 import re
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +11,6 @@ from sentjax.errors import check_choice
 from sentjax.pretrained.hub import require_extra
 from sentjax.text import Reading, Status, find_words
 from sentjax.text.interface import Reader, SavedReader, register_reader
-from sentjax.types import Arrays
 
 MASKS = ("mask", "unk", "pad", "delete")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -29,23 +27,16 @@ class SubwordReader(Reader):
     """A reader whose ids need not follow words. A word's slots are those of the pieces that overlap it.
 
     Attributes:
-        before: the special tokens before a text's pieces.
-        after: those after them.
         unknown_id: the id of a piece that the tokenizer does not know.
         limit: the most pieces to read. The words of later ones are marked as unread.
     """
 
     hides_gaps = False
-    before: Sequence[int] = ()
-    after: Sequence[int] = ()
     unknown_id: int | None = None
     limit: int | None = None
 
     @abc.abstractmethod
     def pieces(self, text: str) -> Pieces: ...
-
-    def framed(self, ids: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.before, ids, self.after]).astype(np.int32)
 
     def read(self, text: str, punctuation: bool = False) -> Reading:
         pieces, words = self.pieces(text), find_words(text, punctuation)
@@ -59,8 +50,10 @@ class SubwordReader(Reader):
             Status.KNOWN,
         )
         slots_W2 = len(self.before) + np.minimum(np.stack([first_W, last_W], axis=1), len(ids))
-        caveats = {"note": words.note, "unscored": words.unscored}
-        return Reading(text, words.spans, slots_W2, status_W.astype(np.int8), self.framed(ids), **caveats)
+        ids = np.concatenate([self.before, ids, self.after]).astype(np.int32)
+        return Reading(
+            text, words.spans, slots_W2, status_W.astype(np.int8), ids, note=words.note, unscored=words.unscored
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,10 +98,6 @@ class PieceReader(SubwordReader):
     def pieces(self, text: str) -> Pieces:
         encoding = self.tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
         return Pieces(np.array(encoding.ids, np.int32), np.array(encoding.offsets, np.int32).reshape(-1, 2))
-
-    def encode(self, texts: Sequence[str], inputs: Sequence[str] = (), max_length: int | None = None) -> Arrays:
-        """`max_length` counts a text's own pieces, and its special tokens stay."""
-        return {"ids": [self.framed(self.pieces(text).ids[:max_length]) for text in texts]}
 
     def save(self) -> SavedReader:
         return SavedReader({"kind": "pretrained"} | dataclasses.asdict(self.settings), self.source)

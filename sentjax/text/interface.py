@@ -66,6 +66,8 @@ class Reader(abc.ABC):
     vocab_size: int
     mask: str = "zero"
     mask_id: int | None = 0
+    before: Sequence[int] = ()  # The special tokens before a text's own ids,
+    after: Sequence[int] = ()  # and those after them.
     hides_gaps: bool = True  # Whether the punctuation between two hidden neighbours goes with them.
     options: ClassVar[tuple[str, ...]] = ()  # The keywords of `sentjax.load` that `restore` takes.
     reads: ClassVar[tuple[str, ...]] = ()  # The `TextSettings` that `fit` reads. Changing another is an error.
@@ -116,9 +118,14 @@ class Reader(abc.ABC):
         return arrays
 
     def encode(self, texts: Sequence[str], inputs: Sequence[str] = (), max_length: int | None = None) -> Arrays:
-        """The `arrays` of a corpus, with each text cut to `max_length` ids. A subclass may have a faster way."""
+        """The `arrays` of a corpus, with up to `max_length` of each text's own ids. A subclass may have a faster way."""
         arrays = self.arrays([self.read(text) for text in texts], inputs)
-        return {name: [row[:max_length] for row in rows] for name, rows in arrays.items()}
+        return {name: [self._cut(row, max_length) for row in rows] for name, rows in arrays.items()}
+
+    def _cut(self, row: np.ndarray, max_length: int | None) -> np.ndarray:
+        if max_length is None:
+            return row
+        return np.delete(row, slice(len(self.before) + max_length, len(row) - len(self.after)))
 
 
 READERS = Registry[type[Reader]]("reader")

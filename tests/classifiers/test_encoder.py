@@ -95,7 +95,7 @@ def test_the_module_ignores_padding_and_reads_windows_as_the_classifier_does(fol
 
 
 def test_odd_texts_each_get_an_answer(folders, one_shape):
-    explanations = sentjax.load(folders["bert"]).explain(["", "?!", "dull", "好", "a \ud800 film"])
+    explanations = sentjax.load(folders["bert"]).explain(["", "...", "dull", "好", "a \ud800 film"])
     assert [explanation.tokens for explanation in explanations] == [[], [], ["dull"], [], ["a", "film"]]
     assert [bool(explanation.note) for explanation in explanations] == [True, True, False, True, False]
 

@@ -25,13 +25,12 @@ def test_the_function_gets_the_users_text_in_batches():
     calls = []
     classifier = sentjax.wrap(lambda texts: calls.append(texts) or counting(texts), NAMES, batch_size=3)
     classifier.explain("A well-made <b>film</b>")
-    assert calls[0] == ["A well-made <b>film</b>"]
-    assert calls[1:] == [
-        ["well-made <b>film</b>", "A -made <b>film</b>", "A well- <b>film</b>"],
-        ["A well-made <b></b>"],
+    assert calls == [
+        ["A well-made <b>film</b>", "well-made <b>film</b>", "A -made <b>film</b>"],
+        ["A well- <b>film</b>", "A well-made <b></b>"],
     ]
     classifier.explain("one two three four", unit="phrase", size=2)
-    assert calls[-1] == ["three four", "one four", "one two "]
+    assert calls[-2:] == [["one two three four", "three four", "one four"], ["one two "]]
 
 
 def test_certainty_gives_finite_scores():

@@ -44,7 +44,10 @@ def test_a_batch_equals_its_texts_one_by_one_across_chunks(classifier, monkeypat
     texts = [*samples.corpus(110, seed=1)[0], TEXT * 3, ""]
     together = classifier.explain(iter(texts))
     assert [explanation.text for explanation in together] == texts
-    for explanation, probabilities in zip(together, classifier.predict(texts)):
+    with pytest.warns(UserWarning, match="knows no word of 1 of these 112 texts") as warned:
+        predicted = classifier.predict(texts)
+    assert len(warned) == 1
+    for explanation, probabilities in zip(together, predicted):
         (alone,) = classifier.explain(explanation.text)
         np.testing.assert_allclose(explanation.scores, alone.scores, atol=2e-4)
         np.testing.assert_allclose(probabilities, alone.probabilities, atol=1e-5)

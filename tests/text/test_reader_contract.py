@@ -3,12 +3,16 @@
 import functools
 import json
 import pickle
+import tempfile
+from pathlib import Path
 
+import encoders
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sentjax
 from sentjax.text import DELETED, READERS, SavedReader, Status, TextSettings, Tokenizer, WordReader, fit_reader, units
 
 TEXTS = ["A great film, but didn't it drag?! :(", "", "我喜欢这个电影。 It's 3.50 ★", "the plot is dull"]
@@ -18,7 +22,17 @@ def fitted(**changes):
     return lambda: fit_reader(TextSettings(**changes), TEXTS)
 
 
+def pretrained(family, **options):
+    def make():
+        with tempfile.TemporaryDirectory() as folder:
+            return sentjax.load(encoders.save(Path(folder), family), **options).reader
+
+    return make
+
+
 MAKERS = {
+    "word pieces": pretrained("bert"),
+    "byte pairs": pretrained("roberta"),
     "nltk": fitted(tokenizer="nltk", punctuation=True, stop_words="english"),
     "jieba": fitted(tokenizer="jieba"),
     "jieba with characters": fitted(tokenizer="jieba", characters=True, punctuation=True),
@@ -35,6 +49,12 @@ ANY_TEXT = st.lists(st.text() | st.sampled_from(PIECES)).map("".join)
 @functools.cache
 def reader_of(name):
     return MAKERS[name]()
+
+
+def cut(row, reader):
+    """Nine of a text's own ids, between its special tokens."""
+    end = len(row) - len(reader.after)
+    return row[: min(end, len(reader.before) + 9)] + row[end:]
 
 
 def as_lists(reading):
@@ -80,7 +100,9 @@ def test_whatever_is_read_can_be_hidden(name):
     reader = reader_of(name)
     reading = reader.read(TEXTS[0], punctuation=True)
     reached = [reader.hidden_positions(reading, np.array([word])) for word in range(len(reading.spans))]
-    assert np.any(reached, axis=0).all()
+    missed = reading.ids[~np.any(reached, axis=0)].tolist()
+    spaces = reader.read("  ").ids.tolist()  # These include the special tokens.
+    assert set(missed) <= set(spaces)
 
 
 @every_reader
@@ -91,7 +113,7 @@ def test_a_corpus_is_encoded_as_its_texts_are_read(name, inputs):
     expected = reader.arrays([reader.read(text) for text in TEXTS], inputs)
     assert list(encoded) == ["ids", *inputs]
     for key, rows in encoded.items():
-        assert [row.tolist() for row in rows] == [row[:9].tolist() for row in expected[key]]
+        assert [row.tolist() for row in rows] == [cut(row.tolist(), reader) for row in expected[key]]
         assert list(map(len, rows)) == list(map(len, encoded["ids"]))
 
 

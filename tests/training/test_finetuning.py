@@ -3,7 +3,6 @@ import shutil
 import encoders
 import pytest
 import samples
-from sentjax.models.encoder import Encoder
 
 import sentjax
 from sentjax import configs
@@ -18,7 +17,6 @@ def test_a_pretrained_model_gets_gentle_defaults():
     ("opening", "dropout"), [("", 0.0), pytest.param("the film " * 11, 0.05, marks=pytest.mark.slow, id="two windows")]
 )
 def test_a_fine_tuned_run_learns_and_stands_alone(tmp_path, monkeypatch, opening, dropout):
-    monkeypatch.setattr(Encoder, "padded", lambda self, length: self.window * (1 if length <= self.window else 2))
     changes = {"architectures": ["BertForMaskedLM"], "num_hidden_layers": 1}
     source = encoders.save(tmp_path / "source", "bert", spread=0.1, **changes)
     texts, labels = samples.corpus(800)
