@@ -118,7 +118,7 @@ class Reader(abc.ABC):
         return arrays
 
     def encode(self, texts: Sequence[str], inputs: Sequence[str] = (), max_length: int | None = None) -> Arrays:
-        """The `arrays` of a corpus, with up to `max_length` of each text's own ids. A subclass may have a faster way."""
+        """The `arrays` of a corpus, with up to `max_length` of each text's own ids. A subclass may be faster."""
         arrays = self.arrays([self.read(text) for text in texts], inputs)
         return {name: [self._cut(row, max_length) for row in rows] for name, rows in arrays.items()}
 
