@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from sentjax.attribution import register_method
     from sentjax.classifiers import Classifier, assemble, load, wrap
     from sentjax.contract import check_model
+    from sentjax.datasets import register_dataset
     from sentjax.errors import UserError
     from sentjax.models import register
     from sentjax.occlusion import occlude
     from sentjax.tasks import register_task
+    from sentjax.text import register_reader
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,7 +29,9 @@ __all__ = [
     "load",
     "occlude",
     "register",
+    "register_dataset",
     "register_method",
+    "register_reader",
     "register_task",
     "train",
     "wrap",
@@ -44,10 +48,12 @@ _HOMES = {
     "register": "models",
     "register_method": "attribution",
     "register_task": "tasks",
+    "register_dataset": "datasets",
+    "register_reader": "text",
     "train": "api",
     "wrap": "classifiers",
 }
-_PACKAGES = ("analysis", "configs", "datasets", "models", "occlusion", "render", "studies")
+_PACKAGES = ("analysis", "configs", "datasets", "models", "occlusion", "render", "studies", "text")
 
 
 def _draw(explanations: Sequence[Explanation]) -> str:

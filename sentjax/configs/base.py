@@ -6,24 +6,14 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from sentjax import models
-from sentjax.datasets.sources import SPLIT_DEFAULTS
+from sentjax.datasets import DataSettings
 from sentjax.errors import UserError, check_choice
 from sentjax.pretrained import is_pretrained
 
 DEFAULTS: dict[str, Any] = {
     "model": "cnn",
     "seed": 0,
-    # Data
-    "data": "imdb",  # imdb, weibo, sst or a file
-    "validation_data": "",  # A file, in place of a share of `data`
-    "test_data": "",
-    "text_column": "",
-    "label_column": "",
-    "encoding": "",
-    "label_names": (),  # For a file whose labels are 0, 1, ...; a repeated name merges classes
-    **SPLIT_DEFAULTS,  # validation_share, test_share, split_seed, and split: distinct, or random, which leaks
-    "unlabelled": False,  # IMDB: also read the unlabelled reviews
-    "phrases": True,  # SST: train on labelled phrases, and not only on sentences
+    **DataSettings.defaults(),
     # Text
     "tokenizer": "auto",  # nltk, jieba or treebank
     "vocab_size": 30_000,

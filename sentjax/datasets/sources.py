@@ -1,98 +1,151 @@
 """Turns a data set's name, or the path of a user's file, into examples."""
 
+import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from sentjax.datasets.examples import Examples
+from sentjax.datasets.interface import DATASETS
+from sentjax.datasets.labelling import examples_of, with_label_names
+from sentjax.datasets.settings import DataSettings
 from sentjax.datasets.splits import Splits, split
 from sentjax.errors import UserError
 from sentjax.runs import Run
-from sentjax.tables import Table, class_names_of, match_labels, read_table
-from sentjax.text import Parsed
+from sentjax.storage import user_path
+from sentjax.tables import ReadingOptions, Table, map_labels, read_table
 
-NAMED = ("imdb", "weibo", "sst")
-SPLIT_DEFAULTS = {"validation_share": 0.1, "test_share": 0.2, "split": "distinct", "split_seed": 0}
-_READING = ("text_column", "label_column", "encoding")
+log = logging.getLogger(__name__)
 
 
-def _named(name: str, part: str) -> Examples:
-    from sentjax.datasets.builders import BUILDERS
-
-    builder = BUILDERS[name]()
-    columns = builder.columns(part)
-    texts, labels = columns.pop("text"), np.array(columns.pop("label"), np.int32)
-    for row, heights in enumerate(columns.pop("heights", ())):
-        texts[row] = Parsed(texts[row], heights.tolist())
-    return Examples(name, texts, labels, builder.CLASSES, {key: np.array(own).tolist() for key, own in columns.items()})
+def _read(path: str, labelled: bool | None, **reading: Unpack[ReadingOptions]) -> Table:
+    if path != "-" and not user_path(path).exists():
+        raise UserError(
+            f"{path} is neither a file nor one of the data sets {', '.join(DATASETS)}; check the path, "
+            "or pass --code=FILE for a data set of your own."
+        )
+    return read_table(path, labelled=labelled, **reading)
 
 
-def _from_table(table: Table, class_names: Sequence[str] | None, label_names: Sequence[str]) -> Examples:
-    """`label_names` name the labels 0, 1, ... of a file that has exactly those, or of any file for such a run."""
-    numbers, named = [str(number) for number in range(len(label_names))], tuple(dict.fromkeys(label_names))
-    class_names = tuple(class_names or class_names_of(table))
-    if label_names and list(class_names) == numbers:
-        class_names = named
-    if table.labels is None:
-        labels = np.full(len(table.texts), -1, np.int32)
-    elif class_names == named and set(table.labels) <= {*numbers, None}:
-        labels = np.array([*map(named.index, label_names), -1], np.int32)[match_labels(table, numbers)]
-    else:
-        labels = match_labels(table, class_names)
-    columns = {name: values for name, values in table.columns.items() if name != table.text_column}
-    return Examples(table.name, table.texts, labels, class_names, columns)
+def _labelled_file(path: str, settings: DataSettings) -> Table:
+    return _read(
+        path,
+        labelled=True,
+        text_column=settings.text_column or None,
+        label_column=settings.label_column or None,
+        encoding=settings.encoding or None,
+    )
 
 
-def _read(source: str, labelled: bool | None, **reading: Any) -> Table:
-    if source != "-" and not Path(source).exists():
-        raise UserError(f"{source} is neither a file nor one of the data sets {', '.join(NAMED)}; check the path.")
-    return read_table(source, labelled=labelled, **reading)
+def _unlabelled_file(settings: DataSettings) -> list[str]:
+    has_columns = ".txt" not in user_path(settings.unlabelled_data).suffixes  # It may lie beside a table that has.
+    text_column = settings.text_column if has_columns else ""
+    table = _read(settings.unlabelled_data, False, text_column=text_column or None, encoding=settings.encoding or None)
+    return [text for text in table.texts if text.strip()]
 
 
-def load_splits(config: Mapping[str, Any], examples: Examples | None = None) -> Splits:
+def _part(name: str, part: str) -> Examples:
+    """One part of a registered data set, which may be a user's."""
+    dataset = DATASETS[name]()
+    examples = dataset.load(part)
+    if not isinstance(examples, Examples):
+        raise UserError(f"The data set {name} gave a {type(examples).__name__}; return Examples.of(texts, labels).")
+    if part != "unlabelled" and (examples.labels < 0).any():
+        raise UserError(f"The {part} set of {name} lacks labels; give one for each text.")
+    if part in ("train", "phrases") and dataset.group_by not in (None, *examples.columns):
+        raise UserError(f"The {part} set of {name} has no column {dataset.group_by!r}; add it, or remove `group_by`.")
+    return dataclasses.replace(examples, name=name)
+
+
+def _pool(settings: DataSettings, examples: Examples | None) -> Examples:
+    """The rows that are trained on, before any are held out."""
+    if examples is None and settings.data not in DATASETS:
+        examples = examples_of(map_labels(_labelled_file(settings.data, settings), settings.label_map))
+        return with_label_names(examples, settings.label_names)
+    if examples is None:
+        has_phrases = "phrases" in DATASETS[settings.data].parts
+        examples = _part(settings.data, "phrases" if settings.phrases and has_phrases else "train")
+    if settings.label_map:
+        examples = examples_of(map_labels(examples.as_table(), settings.label_map))
+    return with_label_names(examples, settings.label_names)
+
+
+def load_splits(config: Mapping[str, object], examples: Examples | None = None) -> Splits:
     """What a config trains, validates and tests on. `examples` take the place of its `data`."""
-    source, parts = config["data"], {}
+    settings = DataSettings.of(config)
+    dataset = DATASETS[settings.data] if examples is None and settings.data in DATASETS else None
+    parts = dataset.parts if dataset else ()
+    pool = _pool(settings, examples)
 
-    def read(source: str, class_names: Sequence[str] | None) -> Examples:
-        table = _read(source, True, **{name: config[name] or None for name in _READING})
-        return _from_table(table, class_names, config["label_names"])
-
-    if examples is not None:
-        train = examples
-    elif source not in NAMED:
-        train = read(source, None)
-    else:
-        train = _named(source, "phrases" if source == "sst" and config["phrases"] else "train")
-        official = {"imdb": ["test", *["unlabelled"] * config["unlabelled"]], "sst": ["validation", "test"]}
-        parts = {part: _named(source, part) for part in official.get(source, ())}
+    given = {}
     for part in ("validation", "test"):
-        if config[f"{part}_data"]:
-            parts[part] = read(config[f"{part}_data"], train.class_names)
-    return split(train, parts, config, by_film=source == "imdb" and examples is None)
+        if settings.file_of(part):
+            table = _labelled_file(settings.file_of(part), settings)
+        elif part in parts:
+            table = _part(settings.data, part).as_table()
+        else:
+            continue
+        mapped = map_labels(table, settings.label_map, required=False)
+        given[part] = examples_of(mapped, pool.class_names, settings.label_names)
+
+    unlabelled = []
+    if settings.unlabelled and "unlabelled" in parts:
+        unlabelled += _part(settings.data, "unlabelled").texts
+    if settings.unlabelled_data:
+        unlabelled += _unlabelled_file(settings)
+    if unlabelled:
+        given["unlabelled"] = Examples.of(unlabelled)
+    return split(pool, given, settings, dataset.group_by if dataset else None)
+
+
+def _test_table(name: str, trained_with: DataSettings) -> Table:
+    """A data set's test part. One that has none is split as the run's was, if the run was trained on it."""
+    if "test" in DATASETS[name].parts:
+        test = _part(name, "test")
+    else:
+        settings = trained_with if trained_with.data == name else DataSettings(data=name)
+        test = split(_pool(settings, None), {}, settings, DATASETS[name].group_by).test
+    if not len(test):
+        raise UserError(f"The run held out no test set of {name}; give a file of other texts.")
+    table = test.as_table()
+    return dataclasses.replace(table, columns={"label": list(table.labels or ()), **table.columns})
 
 
 def load_examples(
-    source: str, class_names: Sequence[str], run: Run | None = None, *, labelled: bool | None = True, **reading: Any
+    source: str,
+    class_names: Sequence[str],
+    run: Run | None = None,
+    *,
+    labelled: bool | None = True,
+    **reading: Unpack[ReadingOptions],
 ) -> Examples:
     """A named data set's test split, or all the rows of a file, labelled with a classifier's classes.
 
-    The classifier's `run` fixes the names of numbered labels, and the test split of Weibo, which has no official one.
-    `labelled` and `reading` are as for `read_table`.
+    The classifier's `run` says how labels become classes. `labelled` and `reading` are as for `read_table`. If labels
+    are neither required nor pointed at, ones that are not the classifier's classes are left out with a warning.
     """
-    config = run.config if run else {"data": "", "label_names": ()}
-    if source not in NAMED:
-        return _from_table(_read(source, labelled, **reading), class_names, config["label_names"])
-    if source == "weibo":
-        examples = split(_named(source, "train"), {}, config if config["data"] == source else SPLIT_DEFAULTS).test
+    settings = DataSettings.of(run.config) if run else DataSettings(data="")
+    if source in DATASETS:
+        for name, value in reading.items():
+            if value and name != "label_map":
+                raise UserError(f"--{name} is for files, and {source} is a named data set; leave it out.")
+        table = map_labels(_test_table(source, settings), reading.get("label_map"))
     else:
-        examples = _named(source, "test")
-    names = [examples.class_names[label] for label in examples.labels]
-    labels = (
-        np.full(len(names), -1) if labelled is False else Examples.of(examples.texts, names, class_names, source).labels
-    )
-    return Examples(source, examples.texts, labels, tuple(class_names), {"label": names, **examples.columns})
+        table = _read(source, labelled, **reading)
+    if not reading.get("label_map") and labelled is not False:
+        table = map_labels(table, settings.label_map, required=False)
+
+    unlabelled = dataclasses.replace(table, labels=None)
+    try:
+        examples = examples_of(unlabelled if labelled is False else table, class_names, settings.label_names)
+    except UserError as error:
+        if labelled or reading.get("label_column") or reading.get("label_map"):
+            raise
+        log.warning("Going on without labels: %s", error)
+        examples = examples_of(unlabelled, class_names)
+    return dataclasses.replace(examples, rows=None) if source in DATASETS else examples
 
 
 def count_seen(examples: Examples, run: Run | None) -> int | None:

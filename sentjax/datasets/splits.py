@@ -3,12 +3,13 @@
 import dataclasses
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from sentjax.datasets.examples import Examples
-from sentjax.errors import UserError, check_choice
+from sentjax.datasets.settings import DataSettings
+from sentjax.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -24,54 +25,95 @@ class Splits:
     counts: dict[str, int]
 
 
-def hold_out(examples: Examples, groups: np.ndarray, share: float, seed: int) -> tuple[Examples, Examples]:
-    """The rest, and about `share` of each class, in whole groups. Every class keeps a group among the rest."""
-    _, first, group_of, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    held = np.zeros(len(sizes), bool)
+class Division(NamedTuple):
+    rest: Examples
+    held: Examples
+
+
+def hold_out(examples: Examples, groups: np.ndarray, share: float, seed: int) -> Division:
+    """Holds out about `share` of each class, in whole groups. Every class keeps a group among the rest."""
+    _, first_row, group_of_row, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    is_held = np.zeros(len(sizes), bool)
     for label in np.unique(examples.labels):
-        own = order[examples.labels[first[order]] == label]
-        before = np.cumsum(sizes[own]) - sizes[own]
-        held[own[:-1][before[:-1] < share * sizes[own].sum()]] = True
-    return examples.take(~held[group_of]), examples.take(held[group_of])
+        candidates = shuffled[examples.labels[first_row[shuffled]] == label]
+        rows_before = np.cumsum(sizes[candidates]) - sizes[candidates]
+        is_wanted = rows_before < share * sizes[candidates].sum()
+        is_wanted[-1:] = False
+        is_held[candidates[is_wanted]] = True
+    return Division(examples.take(~is_held[group_of_row]), examples.take(is_held[group_of_row]))
 
 
-def split(train: Examples, given: Mapping[str, Examples], config: Mapping[str, Any], by_film: bool = False) -> Splits:
-    """Takes whichever of "validation" and "test" is not `given` out of `train`.
+def _without_repeats(examples: Examples) -> Examples:
+    """Keeps the first of the twins that have one label."""
+    keys = examples.fingerprints + examples.labels.astype(np.uint64)
+    _, first_rows = np.unique(keys, return_index=True)
+    return examples.take(np.sort(first_rows))
 
-    The split "distinct" drops repeats of a text with the same label, and keeps twins together. Given sets stay
-    whole, and their twins leave training. "random" deals out rows as they are, so twins leak.
+
+def _has_twin(examples: Examples, *others: Examples) -> np.ndarray:
+    return np.isin(examples.fingerprints, np.concatenate([other.fingerprints for other in others]))
+
+
+def _divide(pool: Examples, given: Examples | None, share: float, settings: DataSettings, by: str | None) -> Division:
+    """Takes a share out of the pool, unless a set is given. The rest keeps no twin of it, if the split is distinct."""
+    if given is not None:
+        rest, held = pool, given
+    elif by is not None:
+        rest, held = hold_out(pool, np.array(pool.columns[by]), share, settings.split_seed)
+    elif settings.split == "distinct":
+        rest, held = hold_out(pool, pool.fingerprints, share, settings.split_seed)
+    else:
+        rest, held = hold_out(pool, np.arange(len(pool)), share, settings.split_seed)
+    if settings.split == "distinct":
+        rest = rest.take(~_has_twin(rest, held))
+    return Division(rest, held)
+
+
+def split(pool: Examples, given: Mapping[str, Examples], settings: DataSettings, group_by: str | None = None) -> Splits:
+    """Takes whichever of "validation" and "test" is not `given` out of the pool, and trains on the rest.
+
+    The split "distinct" drops repeats of a text with the same label, and leaves no twin in two sets: the test set stays
+    whole, validation loses its twins, and training loses those of both. "random" deals out rows as they are.
     """
-    check_choice("split", config["split"], ("distinct", "random"))
-    distinct, counts = config["split"] == "distinct", {"repeats_dropped": 0, "twins_dropped": 0}
-    if distinct:
-        keys = train.fingerprints + train.labels.astype(np.uint64)
-        kept = np.sort(np.unique(keys, return_index=True)[1])
-        counts["repeats_dropped"], train = len(train) - len(kept), train.take(kept)
+    is_distinct = settings.split == "distinct"
+    unrepeated = _without_repeats(pool) if is_distinct else pool
+    rest, test = _divide(unrepeated, given.get("test"), settings.test_share, settings, group_by)
+    given_validation = given.get("validation")
+    if given_validation is not None and is_distinct:
+        given_validation = given_validation.take(~_has_twin(given_validation, test))
+        if not len(given_validation):
+            raise UserError(f"Every text of {given_validation.name} is also a test text; validate on other texts.")
+    train, validation = _divide(rest, given_validation, settings.validation_share, settings, group_by)
+    if len(np.unique(train.labels)) < 2 or (settings.validation_share > 0 and not len(validation)):
+        raise UserError(f"{pool.name} has too few distinct texts to train and validate on; give 3 or more a class.")
 
-    def carve(train: Examples, part: str) -> tuple[Examples, Examples]:
-        if (held := given.get(part)) is None:
-            texts = train.fingerprints if distinct else np.arange(len(train))
-            groups = np.array(train.columns["film"]) if by_film else texts
-            train, held = hold_out(train, groups, config[f"{part}_share"], config["split_seed"])
-        twins = np.isin(train.fingerprints, held.fingerprints) & distinct
-        counts["twins_dropped"] += int(twins.sum())
-        return train.take(~twins), held
+    offered = len(unrepeated) + sum(len(given[part]) for part in ("validation", "test") if part in given)
+    counts = {
+        "repeats_dropped": len(pool) - len(unrepeated),
+        "twins_dropped": offered - len(train) - len(validation) - len(test),
+        "train": len(train),
+        "validation": len(validation),
+        "test": len(test),
+        "test_leaked": int(_has_twin(test, train, validation).sum()),
+    }
+    unlabelled = []
+    if "unlabelled" in given:
+        unlabelled = given["unlabelled"].take(~_has_twin(given["unlabelled"], test, validation)).texts
+        counts["unlabelled"] = len(unlabelled)
+        counts["unlabelled_dropped"] = len(given["unlabelled"]) - len(unlabelled)
+    _log(counts)
+    return Splits(train, validation, test, unlabelled, counts)
 
-    train, test = carve(train, "test")
-    train, validation = carve(train, "validation")
-    if len(np.unique(train.labels)) < 2 or not len(validation):
-        raise UserError(f"{train.name} has too few distinct texts to train and validate on; give 3 or more a class.")
-    counts |= {"train": len(train), "validation": len(validation), "test": len(test)}
-    counts["test_leaked"] = int(np.isin(test.fingerprints, train.fingerprints).sum())
+
+def _log(counts: Mapping[str, int]) -> None:
     log.info(
         "%(train)d texts for training, %(validation)d for validation and %(test)d for test. "
         "Dropped: %(repeats_dropped)d repeats, and %(twins_dropped)d twins of held-out texts.",
         counts,
     )
+    if "unlabelled" in counts:
+        log.info("%(unlabelled)d unlabelled texts, without %(unlabelled_dropped)d twins of held-out texts.", counts)
     if counts["test_leaked"]:
-        log.warning("%(test_leaked)d of %(test)d test texts are also in training, which flatters the scores.", counts)
-    held_out = np.concatenate([test.fingerprints, validation.fingerprints])
-    unlabelled = given.get("unlabelled")
-    extra = unlabelled.take(~np.isin(unlabelled.fingerprints, held_out)).texts if unlabelled else []
-    return Splits(train, validation, test, extra, counts)
+        message = "%(test_leaked)d of %(test)d test texts have a twin in another split, which flatters the scores."
+        log.warning(message, counts)

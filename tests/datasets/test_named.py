@@ -1,43 +1,22 @@
-"""The builders, on small files that are laid out as the published ones are."""
+"""What is particular to each built-in data set."""
 
 import functools
 import hashlib
 import http.server
 import io
-import tarfile
 import threading
-import zipfile
 
 import pytest
 import samples
 
 from sentjax import configs, downloads
-from sentjax.datasets import builders, load_examples, load_splits
+from sentjax.datasets import DATASETS, load_examples, load_splits
 from sentjax.errors import UserError
 from sentjax.text.stop_words import stop_words
 
 
-@pytest.fixture
-def data(tmp_path, monkeypatch):
-    monkeypatch.setenv("SENTJAX_DATA", str(tmp_path))
-    return tmp_path
-
-
-@pytest.fixture
-def imdb(data):
-    members = {}
-    for split, kind in [("train", "neg"), ("train", "pos"), ("train", "unsup"), ("test", "neg"), ("test", "pos")]:
-        urls = (f"http://www.imdb.com/title/tt{number // 3:07}/usercomments\n" for number in range(30))
-        members[f"{split}/urls_{kind}.txt"] = "".join(urls)
-        for number in range(30):
-            text = f"{split} {kind} review {number} of film {number // 3}" if number else f"A twin {kind == 'neg'}"
-            members[f"{split}/{kind}/{number}_5.txt"] = text
-    with tarfile.open(data / "aclImdb_v1.tar.gz", "w:gz") as archive:
-        for name, text in members.items():
-            info = tarfile.TarInfo(f"aclImdb/{name}")
-            info.size = len(text)
-            archive.addfile(info, io.BytesIO(text.encode()))
-    return data / "aclImdb_v1.tar.gz"
+class Response(io.BytesIO):
+    length = None
 
 
 def test_imdb_holds_out_whole_films_and_drops_twins_of_test(imdb):
@@ -49,11 +28,6 @@ def test_imdb_holds_out_whole_films_and_drops_twins_of_test(imdb):
     assert list(imdb.parent.iterdir()) == [imdb]
 
 
-def test_two_runs_can_start_on_unprepared_data_together(imdb):
-    first, second = builders.SentjaxImdb(), builders.SentjaxImdb()
-    assert first.columns("test") == second.columns("test")
-
-
 @pytest.mark.parametrize("kept", [0.5, 0.995])
 def test_a_truncated_archive_gets_one_line(imdb, cli, run_dir, kept):
     content = imdb.read_bytes()
@@ -62,24 +36,27 @@ def test_a_truncated_archive_gets_one_line(imdb, cli, run_dir, kept):
     assert (status, out) == (2, "") and "truncated or damaged" in err.splitlines()[-1]
 
 
-def test_sst_trains_on_phrases_and_tests_on_sentences(data):
-    trees = {
-        "train": "(3 (2 It) (4 (4 (2 is) (4 great)) (2 .)))\n(2 (1 dull) (2 -LRB-))\n",
-        "dev": "(1 (2 so) (1 bad))\n",
-        "test": "(0 (2 an) (0 (0 awful) (2 film)))\n(2 (2 a) (2 film))\n",
-    }
-    with zipfile.ZipFile(data / "trainDevTestTrees_PTB.zip", "w") as archive:
-        for name, text in trees.items():
-            archive.writestr(f"trees/{name}.txt", text)
+def test_sst_trains_on_phrases_and_tests_on_sentences(sst):
     splits = load_splits(configs.base(data="sst").to_dict())
-    assert {text.removesuffix(" .") for text in splits.train.texts} == {"It is great", "is great", "great", "dull"}
+    phrases = {text.removesuffix(" .") for text in splits.train.texts}
+    assert phrases == {
+        "It is great",
+        "is great",
+        "great",
+        "dull",
+        "no fun",
+    }
     assert splits.test.texts == ["an awful film"] and splits.test.texts[0].heights == [0, 2, 1]
 
 
-def test_weibo_merges_its_repeated_class_without_a_leak(data):
-    posts = [f"微博{number}号" for number in range(90)]
-    rows = [f"{number // 30},{post}" for number, post in enumerate(posts)] + [f"3,{post}" for post in posts[60:]]
-    (data / "simplifyweibo_4_moods.csv").write_text("\n".join(["label,review", *rows]), "utf-8")
+def test_a_download_of_sst_must_match_its_checksum(sst, monkeypatch):
+    monkeypatch.delenv("SENTJAX_DATA")
+    monkeypatch.setattr("urllib.request.urlopen", lambda url, timeout: Response(sst.read_bytes()))
+    with pytest.raises(UserError, match="checksum"):
+        load_splits(configs.base(data="sst").to_dict())
+
+
+def test_weibo_merges_its_repeated_class_without_a_leak(weibo):
     splits = load_splits(configs.recipe("weibo_cnn_bilstm").to_dict())
     assert (splits.counts["repeats_dropped"], splits.counts["test_leaked"]) == (30, 0)
     assert load_examples("weibo", splits.test.class_names).texts == splits.test.texts
@@ -87,7 +64,7 @@ def test_weibo_merges_its_repeated_class_without_a_leak(data):
 
 def test_weibo_never_falls_back_to_a_sample(data, monkeypatch):
     samples.write_csv(data / "simplifyweibo_sample.csv", *samples.corpus(20))
-    monkeypatch.setattr("sentjax.datasets.builders.SentjaxWeibo.URL", (data / "absent.csv").as_uri())
+    monkeypatch.setattr(DATASETS["weibo"], "url", (data / "absent.csv").as_uri())
     with pytest.raises(UserError, match=r"Could not download.*simplifyweibo_4_moods\.csv"):
         load_splits(configs.base(data="weibo").to_dict())
 
