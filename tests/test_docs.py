@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import textwrap
 
 import pytest
 import samples
@@ -11,10 +12,20 @@ from sentjax import cli
 from sentjax.cli import parsing
 
 PAGES = [samples.ROOT / "README.md", *sorted((samples.ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+def blocks(page, *languages):
+    """The code in the fences of these languages, of which "" is a fence that names none."""
+    fences = FENCE.findall(page.read_text("utf-8"))
+    return [textwrap.dedent(code) for language, code in fences if language in languages]
+
+
+def commands_in(pages):
+    """The arguments of each `sentjax` command, in every fence that does not hold Python."""
+    pattern = r"^(?:.*\| )?(?:\w+=\S+ |taskset -c \S+ )*(?:sentjax|python launch\.py) (\w+(?: .*?)?)(?: [<>|] .*)?$"
+    text = "\n".join(block for page in pages for block in blocks(page, "sh", "bash", "")).replace("\\\n", " ")
+    return [shlex.split(line, comments=True) for line in re.findall(pattern, text, re.MULTILINE)]
 
 
 @pytest.mark.slow
@@ -26,14 +37,28 @@ def test_examples_run(page, tmp_path):
 
 
 def test_commands_use_real_flags():
-    pattern = r"^(?:.*\| )?(?:sentjax|python launch\.py) (\w+ .*?)(?: [>|] .*)?$"
-    text = "\n".join(block for page in PAGES for block in blocks(page, "(?:sh|bash)")).replace("\\\n", " ")
-    commands = [shlex.split(line, comments=True) for line in re.findall(pattern, text, re.MULTILINE)]
+    commands = commands_in(PAGES)
     assert len(commands) > 20
     for name, *arguments in commands:
         known = flags.FlagValues()
         cli.command_named(name).define(known)
         parsing.parse(name, known, [argument for argument in arguments if argument != "--help"])
+
+
+def test_a_fence_that_names_no_language_is_checked_too(tmp_path):
+    (tmp_path / "page.md").write_text(
+        "```python\nx = 1\n```\n\nsentjax is prose.\n\n```\nsentjax explain --txet=a\n```\n"
+    )
+    assert commands_in([tmp_path / "page.md"]) == [["explain", "--txet=a"]]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_escapes_the_tests(page):
+    """Python runs only from a fence that names it, and a script that a command names must exist."""
+    others = "\n".join(blocks(page, "", "py", "python3", "sh", "bash"))
+    assert not re.findall(r"^(?:import \w|from [\w.]+ import |\w+ = |sentjax\.\w).*", others, re.MULTILINE)
+    scripts = re.findall(r"\bexperiments/\w+\.py", others)
+    assert [script for script in scripts if not (samples.ROOT / script).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -85,8 +85,8 @@ def split_cells(lines: Sequence[str], dialect: Dialect, request: Request, first_
     if dialect.separator == "\t" and len(rows) < len(lines):
         unquoted = list(dialect.rows(lines, quoted=False))
         from_header = unquoted[named_header(unquoted, request) or 0 :]
-        widths = {len(row) for row in from_header if count_filled(row)}
-        if len(widths) == 1 and widths != {1}:
+        below_title = itertools.dropwhile(lambda row: len(row) < 2, from_header)
+        if len({len(row) for row in below_title if count_filled(row)}) == 1:
             return unquoted
     if problem:
         raise problem
@@ -95,4 +95,6 @@ def split_cells(lines: Sequence[str], dialect: Dialect, request: Request, first_
 
 def read_delimited(request: Request, text: str) -> Grid:
     lines = split_lines(text)
+    if lines[0][:-1] == "sep=":  # A hint for Excel, which is no row.
+        lines[0] = ""
     return from_rows(request, split_cells(lines, choose_dialect(lines, request), request))

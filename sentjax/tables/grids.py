@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sentjax.errors import UserError
 from sentjax.tables.cells import Row, as_text, count_filled, is_blank, listing
 from sentjax.tables.columns import UNNAMED
-from sentjax.tables.headers import extent, find_header
+from sentjax.tables.headers import extent, find_header, first_full_row
 from sentjax.tables.table import Grid, Request
 
 log = logging.getLogger(__name__)
@@ -14,14 +14,22 @@ log = logging.getLogger(__name__)
 
 def from_rows(request: Request, rows: Sequence[Row]) -> Grid:
     """Names the columns after the header, or numbers them if there is none."""
-    first = next(filter(count_filled, rows), None)
-    if first is None:
+    if not any(map(count_filled, rows)):
         return Grid()
     top = find_header(rows, request)
     if top is None:
-        return under_header(request.name, numbered_header(request.name, first), rows, first_row=1)
+        return _without_header(request.name, rows)
     grid = under_header(request.name, rows[top], rows[top + 1 :], first_row=top + 2)
     grid.skipped["above the header"] = top
+    return grid
+
+
+def _without_header(name: str, rows: Sequence[Row]) -> Grid:
+    """Lines at the top that have too few cells are a title. A row that only has empty ones is data."""
+    usual = rows[first_full_row(rows)]
+    start = next(number for number, row in enumerate(rows) if len(row) >= len(usual))
+    grid = under_header(name, numbered_header(name, usual), rows[start:], first_row=start + 1)
+    grid.skipped["above the table"] = start
     return grid
 
 

@@ -95,7 +95,7 @@ def named_header(rows: Sequence[Row], request: Request) -> int | None:
     return max(found, key=lambda number: (_names_label(head[number]), extent(head[number])), default=None)
 
 
-def _first_full_row(rows: Sequence[Row]) -> int:
+def first_full_row(rows: Sequence[Row]) -> int:
     """The index of the first row that has as many filled cells as is usual."""
     widths = collections.Counter(filter(None, map(count_filled, rows[:HEAD_ROWS])))
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
@@ -106,7 +106,7 @@ def _unnamed_header(rows: Sequence[Row], request: Request) -> int | None:
     """Where no name is recognised: the first full row if it differs in kind from the rest, or None if it is data."""
     if request.text_column and not _asks_by_name(request):
         return None
-    first = _first_full_row(rows)
+    first = first_full_row(rows)
     if request.text_column:
         return first  # The column is not there, and the message about that will list this row.
 

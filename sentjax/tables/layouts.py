@@ -5,13 +5,15 @@ Only the lines and the column flags decide, so every command reads a file in the
 
 import collections
 import dataclasses
+import functools
 import logging
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from sentjax.errors import UserError
 from sentjax.tables import names
-from sentjax.tables.cells import Cell, listing, repeats
+from sentjax.tables.cells import Cell, Columns, listing, repeats
 from sentjax.tables.decoding import split_lines
 from sentjax.tables.delimited import SEPARATORS, read_delimited
 from sentjax.tables.headers import is_sentence
@@ -39,6 +41,11 @@ class Layout:
     fits: Callable[[Request, Sequence[str]], bool]
     read: Callable[[Request, str, int], Grid]
     notice: str = ""
+
+
+class _Labelled(NamedTuple):
+    text: str
+    label: Cell
 
 
 def _nearly_all(count: int, lines: Sequence[str]) -> bool:
@@ -87,7 +94,7 @@ def _fits_table(request: Request, lines: Sequence[str]) -> bool:
     if request.chooses_columns:
         return True
     tabs = collections.Counter(line.strip().count("\t") for line in lines if "\t" in line.strip())
-    if _nearly_all(max(tabs.values(), default=0), lines):
+    if max(tabs.values(), default=0) > len(lines) / 2:
         return True
     if any(_ends_with_labels(lines, mark) or _starts_with_labels(lines, mark) for mark in SEPARATORS):
         return True
@@ -98,14 +105,9 @@ def _fits_fasttext(_: Request, lines: Sequence[str]) -> bool:
     return _nearly_all(sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines), lines)
 
 
-def _read_fasttext(_: Request, text: str, first_row: int) -> Grid:
-    texts: list[Cell] = []
-    labels: list[Cell] = []
-    for line in split_lines(text):
-        found = _FASTTEXT_LABEL.findall(line)
-        texts.append(_FASTTEXT_LABEL.sub("", line).strip())
-        labels.append(found if len(found) > 1 else "".join(found))
-    return Grid.numbered({"text": texts, "label": labels}, first_row)
+def _split_fasttext(line: str) -> _Labelled:
+    labels = _FASTTEXT_LABEL.findall(line)
+    return _Labelled(_FASTTEXT_LABEL.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels))
 
 
 def _fits_at_signs(_: Request, lines: Sequence[str]) -> bool:
@@ -116,9 +118,16 @@ def _fits_at_signs(_: Request, lines: Sequence[str]) -> bool:
     return _are_labels(usual, lines) or _are_labels(joined, lines)
 
 
-def _read_at_signs(_: Request, text: str, first_row: int) -> Grid:
-    split = [line.rsplit("@", 1) if "@" in line else [line, ""] for line in split_lines(text)]
-    return Grid.numbered({"text": [text for text, _ in split], "label": [label for _, label in split]}, first_row)
+def _split_at_sign(line: str) -> _Labelled:
+    text, sign, label = line.rpartition("@")
+    return _Labelled(text, label) if sign else _Labelled(line, None)
+
+
+def _read_labelled(split: Callable[[str], _Labelled], _: Request, text: str, first_row: int) -> Grid:
+    lines = split_lines(text)
+    rows = {number: split(line) for number, line in enumerate(lines, first_row) if line.strip()}
+    columns: Columns = {"text": [row.text for row in rows.values()], "label": [row.label for row in rows.values()]}
+    return Grid(columns, list(rows), collections.Counter(blank=len(lines) - len(rows)))
 
 
 def _read_texts(_: Request, text: str, first_row: int) -> Grid:
@@ -126,9 +135,9 @@ def _read_texts(_: Request, text: str, first_row: int) -> Grid:
 
 
 JSON_LINES = Layout(lambda _, lines: lines[0].startswith('{"'), read_json_lines, "JSON Lines")
-FASTTEXT = Layout(_fits_fasttext, _read_fasttext, "texts with fastText's __label__")
+FASTTEXT = Layout(_fits_fasttext, functools.partial(_read_labelled, _split_fasttext), "texts with fastText's __label__")
 TABLE = Layout(_fits_table, lambda request, text, _: read_delimited(request, text), "a table")
-AT_SIGNS = Layout(_fits_at_signs, _read_at_signs, "text@label")
+AT_SIGNS = Layout(_fits_at_signs, functools.partial(_read_labelled, _split_at_sign), "text@label")
 TEXTS = Layout(lambda *_: True, _read_texts)
 _LAYOUTS = (JSON_LINES, FASTTEXT, AT_SIGNS, TABLE, TEXTS)  # The first that fits is taken.
 

@@ -14,7 +14,7 @@ LABEL = re.compile(r"[a-z]*(label|sentiment)s?|polarity|emotions?|target|(情感
 LIKELY_LABEL = re.compile(r"class|category|rating|score|stars?|mood|y|类别|分类|评分|星级")
 OTHER = re.compile(r"([a-z]{4,})?(id|date|name)|index|time|title|user|author|编号|序号|时间|日期|标题|用户名?")
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}
 _SYNONYMS = {
     **dict.fromkeys(("negative", "neg", "负面", "负向", "消极", "差评"), "negative"),
     **dict.fromkeys(("neutral", "neu", "中性", "中立", "中评"), "neutral"),

@@ -51,7 +51,7 @@ def _has_stray_cells(name: str, data: bytes) -> bool:
         return any(_is_mostly_empty(archive.read(member)) for member in sheets)
 
 
-def _dense_sheets(data: bytes) -> dict[str, list[Row]]:
+def _dense_sheets(name: str, data: bytes) -> dict[str, list[Row]]:
     """The visible sheets by title. calamine is quick, but holds every cell up to the furthest that is filled."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -59,8 +59,10 @@ def _dense_sheets(data: bytes) -> dict[str, list[Row]]:
     sheets: dict[str, list[Row]] = {}
     for sheet in book.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
-            sheets[sheet.name] = [[_cell(value) for value in row] for row in rows]
+            cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            last_row, last_column = cells.end or (0, 0)
+            check_shape(name, last_row + 1, (last_row + 1) * (last_column + 1))
+            sheets[sheet.name] = [[_cell(value) for value in row] for row in cells.to_python(skip_empty_area=False)]
     return sheets
 
 
@@ -120,7 +122,7 @@ def read_workbook(request: Request, data: bytes) -> Grid:
 
     name = request.name
     try:
-        sheets = _sparse_sheets(name, data) if _has_stray_cells(name, data) else _dense_sheets(data)
+        sheets = _sparse_sheets(name, data) if _has_stray_cells(name, data) else _dense_sheets(name, data)
     except UserError:
         raise
     except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError) as error:

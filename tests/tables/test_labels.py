@@ -23,7 +23,7 @@ def table(tmp_path):
     [
         (["Sad", "HAPPY", " happy ", "ｓａｄ", "sad."], ("happy", "sad")),
         (["10", "2", "1.0", "1", "+1", "-1", "-0", "0", "0.50"], ("-1", "0", "0.5", "1", "2", "10")),
-        (["café", "cafe\u0301", "none", "", "NA"], ("café", "none")),
+        (["café", "cafe\u0301", "none", "", "NA", "<NA>", "#DIV/0!"], ("café", "none")),
     ],
 )
 def test_spellings_of_a_label_are_one_class(table, labels, names):

@@ -122,3 +122,7 @@ def test_a_fault_in_a_stream_is_named_with_its_line(trickle, data, message):
     trickle(data)
     with pytest.raises(UserError, match=message):
         list(stream_stdin())
+
+
+def test_lines_above_a_short_table_do_not_hide_it(read):
+    assert read("My reviews\nSaved in May\n" + written("{text}\t{label}"), "a.txt", labelled=False).texts == TEXTS

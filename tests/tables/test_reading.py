@@ -371,3 +371,8 @@ def test_a_small_file_that_expands_past_a_limit_is_refused(read, monkeypatch, co
 def test_parquet_keeps_nested_and_missing_values(read, options):
     columns = {"text": ["a", "b", "a"], "tags": [["x"], None, ["y", "x"]], "who": [{"n": "p"}, {"n": None}, None]}
     assert read(parquet(columns, **options), "a.parquet").columns == columns
+
+
+@pytest.mark.parametrize("top", ["sep=,\n", "My reviews\nSaved in May\n\n"])
+def test_a_title_above_rows_without_a_header_is_no_row(read, top):
+    assert read(top + "\n".join(MOODS), text_column="1").texts == [line.split(",")[0] for line in MOODS]
