@@ -3,6 +3,7 @@
 sentjax explain --text="A slow start, but a wonderful film."
 sentjax explain --text="A slow start, but a wonderful film." --output=film.png
 sentjax explain --text="A slow start, but a wonderful film." --counterfactual
+sentjax explain --run=distilbert/distilbert-base-uncased-finetuned-sst-2-english --input=reviews.csv --exact=5
 sentjax explain --data=imdb --limit=100 --output=scores.jsonl
 sentjax explain --data=imdb --limit=100 --only=errors --output=errors.html
 """
@@ -31,10 +32,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed")
+_QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed", "exact", "effort")
 _HIDING_METHODS = ("occlusion", "iterative")
 _OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "random")
-_MOST_WORDS = 1_000_000  # No text within the limit on characters has more.
+_MOST_WORDS = 1_000_000
+_LONG_WAIT_SECONDS = 60
+_FEW_CHARACTERS = 500  # No model takes long over so few, and timing them would cost more than it could save.
 
 
 def define(flags: Flags) -> None:
@@ -44,13 +47,18 @@ def define(flags: Flags) -> None:
     inputs.define_run(flags)
     inputs.define_texts(flags)
     absl_flags.DEFINE_string("target", None, "The class that positive scores support; by default the predicted.", flags)
-    absl_flags.DEFINE_string("scale", "log_odds", "log_odds or probability.", flags)
+    absl_flags.DEFINE_string("scale", None, "log_odds, which is the default, or probability.", flags)
     absl_flags.DEFINE_string("unit", "word", "What is hidden at once: word, phrase or sentence.", flags)
     define_words("size", 3, "The words in a phrase.")
     define_words("stride", 1, "The words from one phrase to the next.")
     methods = f"{', '.join(_HIDING_METHODS + _OTHER_METHODS)}, or one that --code registers."
     absl_flags.DEFINE_string("method", "occlusion", methods, flags)
     absl_flags.DEFINE_integer("seed", 0, "For a method that draws random numbers.", flag_values=flags)
+    exact = "Estimate every score, which is much faster for a large model, then run this many of the strongest exactly."
+    absl_flags.DEFINE_integer("exact", None, exact, lower_bound=0, flag_values=flags)
+    effort = "With --exact: the forward passes that the estimates may spend on being closer."
+    absl_flags.DEFINE_float("effort", None, effort, lower_bound=0, flag_values=flags)
+    absl_flags.DEFINE_bool("punctuation", False, "Treat every mark that the model reads as a word.", flags)
     absl_flags.DEFINE_enum("engine", "auto", ("auto", "vmap", "incremental"), "All give the same scores.", flags)
     only = "errors: only the mistakes, most confident first, each with any sentence whose removal puts it right."
     absl_flags.DEFINE_enum("only", None, ("errors",), only, flags)
@@ -69,14 +77,24 @@ def _check_flags(flags: Flags, format: str) -> None:
         refuse_unused(flags, _QUESTION, "to a counterfactual, which has no scores")
     if flags.unit != "phrase":
         refuse_unused(flags, ["size", "stride"], "without --unit=phrase")
-    if flags.method in _HIDING_METHODS + _OTHER_METHODS and flags.method != "random":
-        refuse_unused(flags, ["seed"], f"to {flags.method}, which draws no random numbers")
+    if flags.exact is None:
+        refuse_unused(flags, ["effort"], "without --exact")
     if flags.method in _OTHER_METHODS and not flags.counterfactual:
         refuse_unused(flags, ["engine"], f"to {flags.method}, which does not occlude")
 
 
 def _question(flags: Flags) -> dict[str, Json]:
-    return {name: flags[name].value for name in _QUESTION if flags[name].present}
+    return {name: flags[name].value for name in (*_QUESTION, "punctuation") if flags[name].present}
+
+
+def _suggest_estimates(flags: Flags, classifier: "Classifier", texts: Sequence[str]) -> None:
+    """Names --exact before a long wait that it would cut short."""
+    if flags.exact is not None or flags.method != "occlusion" or sum(map(len, texts)) < _FEW_CHARACTERS:
+        return
+    seconds = classifier.seconds(texts, **_question(flags))
+    if seconds and seconds > _LONG_WAIT_SECONDS:
+        remedy = "--exact=5 is much faster: it estimates every score, and runs the 5 strongest exactly"
+        log.info("Exact scores will take about %d min. %s.", round(seconds / 60), remedy)
 
 
 def _change(found: "Counterfactual") -> str:
@@ -107,8 +125,10 @@ def _rows(flags: Flags, classifier: "Classifier", examples: "Examples") -> Seque
 def _explanations(
     flags: Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]
 ) -> results.Answers["Explanation"]:
+    texts = [examples.texts[row] for row in rows]
+    _suggest_estimates(flags, classifier, texts)
     if not flags.only:
-        return results.Answers(examples, rows, classifier.explanations(examples.texts, **_question(flags)))
+        return results.Answers(examples, rows, classifier.explanations(texts, **_question(flags)))
     from sentjax.analysis.mistakes import explain_mistakes
 
     return results.Answers(examples, rows, explain_mistakes(classifier, examples, rows, **_question(flags)))
@@ -117,7 +137,7 @@ def _explanations(
 def _counterfactuals(
     flags: Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]
 ) -> results.Answers["Counterfactual"]:
-    found = classifier.counterfactuals([examples.texts[row] for row in rows], flags.max_words)
+    found = classifier.counterfactuals([examples.texts[row] for row in rows], flags.max_words, flags.punctuation)
     return results.Answers(examples, rows, progress(found, "Searching", total=len(rows), unit="text"))
 
 

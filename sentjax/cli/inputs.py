@@ -1,5 +1,6 @@
 """The flags that choose a classifier and its texts, which most commands share."""
 
+import dataclasses
 import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
@@ -12,7 +13,7 @@ from sentjax.errors import UserError
 if TYPE_CHECKING:
     from sentjax.classifiers import Classifier
     from sentjax.datasets import Examples
-    from sentjax.tables import Columns, ReadingOptions
+    from sentjax.tables import ReadingOptions
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,8 @@ def define_encoder(flags: Flags) -> None:
 
 def define_run(flags: Flags) -> None:
     absl_flags.DEFINE_string("run", "imdb", "The bundled model, a run's folder, or a Hugging Face classifier.", flags)
+    about = "For a run that kept every epoch's weights, the epoch to use in place of the best."
+    absl_flags.DEFINE_integer("epoch", None, about, lower_bound=1, flag_values=flags)
     define_encoder(flags)
     define_code(flags)
 
@@ -55,7 +58,7 @@ def classifier(flags: Flags, engine: str = "auto") -> "Classifier":
     from sentjax.classifiers import load
 
     import_code(flags)
-    return load(flags.run, engine=engine, mask=flags.mask, truncate=flags.truncate)
+    return load(flags.run, engine=engine, mask=flags.mask, truncate=flags.truncate, epoch=flags.epoch)
 
 
 def define_reading(flags: Flags) -> None:
@@ -67,7 +70,7 @@ def define_reading(flags: Flags) -> None:
 
 
 def define_data(flags: Flags) -> None:
-    absl_flags.DEFINE_string("data", None, "imdb, weibo or sst (its test split), or a file.", flags)
+    absl_flags.DEFINE_string("data", None, "A file, or the test split of a data set such as imdb, weibo or sst.", flags)
     absl_flags.DEFINE_integer("limit", None, "Read only this many texts.", lower_bound=1, flag_values=flags)
     define_reading(flags)
     absl_flags.DEFINE_bool("lines", False, "Take each line of the file as one text, whatever it looks like.", flags)
@@ -99,37 +102,26 @@ def source(flags: Flags, labelled: bool | None = None) -> str:
 
 
 def _reading_options(flags: Flags, name: str) -> "ReadingOptions":
-    """The keywords of `read_table` for the file or data set of this name."""
-    from sentjax.datasets import NAMED
+    """The keywords of `read_table` that the flags give for this file."""
     from sentjax.tables import is_binary
 
-    if name in NAMED:
-        refuse_unused(flags, _FILE_FLAGS, f"to the data set {name}, only to a file")
     if is_binary(name):
         refuse_unused(flags, ["encoding"], f"to {name}, whose format fixes its encoding")
     return cast("ReadingOptions", {flag: flags[flag].value for flag in _FILE_FLAGS if flags[flag].value})
 
 
-def _unlabelled(name: str, texts: list[str], classifier: "Classifier", columns: "Columns") -> "Examples":
-    import numpy as np
-
-    from sentjax.datasets import Examples
-
-    return Examples(name, texts, np.full(len(texts), -1), classifier.class_names, columns)
-
-
 def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "Examples":
     """The texts that the flags name. `labelled` is as for `read_table`."""
-    from sentjax.datasets import count_seen, load_examples
+    from sentjax.datasets import Examples, count_seen, load_examples
 
     flag = source(flags, labelled)
     if flag == "text":
-        return _unlabelled(TYPED, flags.text, classifier, {})
+        return Examples.of(flags.text, class_names=classifier.class_names, name=TYPED)
     name = flags[flag].value
     options = _reading_options(flags, name)
     found = load_examples(name, classifier.class_names, classifier.run, labelled=labelled, **options)
     if flags.limit and flags.limit < len(found):
-        found = found.take(slice(flags.limit))
+        found = dataclasses.replace(found.take(slice(flags.limit)), cut_from=len(found))
     seen = count_seen(found, classifier.run) if flag == "data" else None
     if seen:
         log.warning("%d of these %d texts were seen in training.", seen, len(found))
@@ -142,6 +134,7 @@ def arriving_examples(flags: Flags, classifier: "Classifier", same_columns: bool
     An --output file appears only when it is whole, so stdin is then read at once too. `same_columns` is as for
     `stream_stdin`.
     """
+    from sentjax.datasets import Examples
     from sentjax.tables import stream_stdin
 
     if flags.input != "-" or flags.output:
@@ -151,7 +144,7 @@ def arriving_examples(flags: Flags, classifier: "Classifier", same_columns: bool
     options = {"text_column": flags.text_column, "encoding": flags.encoding, "lines": flags.lines}
     for table in stream_stdin(**options, same_columns=same_columns):
         others = {name: values for name, values in table.columns.items() if name != table.text_column}
-        batch = _unlabelled(table.name, table.texts, classifier, others)
+        batch = Examples.of(table.texts, class_names=classifier.class_names, name=table.name, columns=others)
         if flags.limit and count + len(batch) >= flags.limit:
             yield batch.take(slice(flags.limit - count))
             return

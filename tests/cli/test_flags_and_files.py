@@ -65,7 +65,8 @@ def contents(folder):
         ("explain --text=great --unit=sentence --stride=2", "--stride does not apply"),
         ("explain --text=great --unit=phrase --size=99999999999999999999", "range"),
         ("explain --text=great --max_words=2", "--max_words does not apply without --counterfactual"),
-        ("explain --text=great --seed=2", "--seed does not apply"),
+        ("explain --text=great --effort=2", "--effort does not apply without --exact"),
+        ("explain --text=great --counterfactual --exact=2", "--exact does not apply to a counterfactual"),
         ("explain --text=great --method=lrp --engine=vmap", "--engine does not apply"),
         ("explain --text=great --text_column=a", "--text_column does not apply to --text"),
         ("predict --text=great --limit=1", "--limit does not apply to --text"),
@@ -83,10 +84,34 @@ def test_a_mistake_is_refused_before_a_model_is_loaded(cli, here, monkeypatch, a
 
 
 @pytest.mark.parametrize(
-    "arguments", ["predict --data=imdb --encoding=big5", "predict --input=in.xlsx --encoding=big5"]
+    ("arguments", "cause"),
+    [
+        ("predict --data=imdb --encoding=big5", "--encoding is for files"),
+        ("predict --input=in.xlsx --encoding=big5", "--encoding does not apply"),
+        ("explain --text=great --seed=2", "seed has no effect"),
+    ],
 )
-def test_an_encoding_that_would_not_be_used_is_refused(cli, here, lexicon, arguments):
-    assert "--encoding does not apply" in cli(*arguments.split())[2]
+def test_a_flag_that_the_source_or_the_method_ignores_is_refused(cli, here, lexicon, arguments, cause):
+    status, _, err = cli(*arguments.split())
+    assert status == 2 and cause in err
+
+
+def test_the_flags_for_estimates_reach_the_classifier(cli, lexicon, monkeypatch):
+    asked, explanations = [], Lexicon.explanations
+
+    def recorded(self, texts, **question):
+        asked.append(question)
+        return explanations(self, texts, **question)
+
+    monkeypatch.setattr(Lexicon, "explanations", recorded)
+    assert cli("explain", "--text=a great film", "--exact=0", "--effort=1.5", "--punctuation")[0] == 0
+    assert asked == [{"exact": 0, "effort": 1.5, "punctuation": True}]
+
+
+@pytest.mark.parametrize(("seconds", "more", "advised"), [(600, [], True), (5, [], False), (600, ["--exact=1"], False)])
+def test_estimates_are_named_before_a_long_wait(cli, lexicon, monkeypatch, seconds, more, advised):
+    monkeypatch.setattr(Lexicon, "seconds", lambda *_, **__: seconds)
+    assert ("about 10 min. --exact=5" in cli("explain", f"--text={'a great film ' * 50}", *more)[2]) == advised
 
 
 def test_a_user_may_replace_a_launchers_flags():
