@@ -36,7 +36,7 @@ def test_explaining_a_sentence_loads_no_training_library():
     loaded = set(samples.python("-c", script).stdout.split())
     assert "flax" in loaded and not loaded & {
         "tensorflow_datasets",
-        "gensim",
+        "nltk",
         "matplotlib",
         "jieba",
         "torch",

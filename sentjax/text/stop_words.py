@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sentjax.downloads import fetch
 from sentjax.errors import UserError
+from sentjax.storage import user_path
 
 _SOURCE = "https://raw.githubusercontent.com/goto456/stopwords/bf8b03b9d3709222804ae89578156d1a0d8bf2b2"
 # Baidu, Harbin Institute of Technology and Sichuan University. They state no licence, so they are not shipped.
@@ -35,7 +36,7 @@ def stop_words(name: str, keep_negations: bool) -> tuple[str, ...]:
         words = set.intersection(*map(_entries, paths))
     else:
         try:
-            words = _entries(Path(name))
+            words = _entries(user_path(name))
         except (OSError, UnicodeError) as error:
             raise UserError(f"stop_words is none, english, chinese or a UTF-8 file, and {name!r} is none.") from error
     if keep_negations:

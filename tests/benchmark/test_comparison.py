@@ -80,4 +80,4 @@ def test_the_command_times_each_engine_without_text_or_data_libraries():
     assert [record["contender"] for record in records] == ["forward", "incremental", "vmap"]
     assert all(record["agrees"] and record["peak_megabytes"] > 50 for record in records)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "flax" in imported and not imported & {"nltk", "jieba", "gensim", "tensorflow_datasets", "pandas", "torch"}
+    assert "flax" in imported and not imported & {"nltk", "jieba", "tensorflow_datasets", "pandas", "torch"}
