@@ -3,7 +3,10 @@
 import ctypes
 import platform
 
-_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # From glibc's malloc.h.
+# The numbers of these settings in glibc's malloc.h.
+_TRIM_THRESHOLD = -1
+_MMAP_MAX = -4
+_ARENA_MAX = -8
 
 
 def keep_freed_memory() -> None:
@@ -13,5 +16,7 @@ def keep_freed_memory() -> None:
     page faults take a fifth of a training step.
     """
     if platform.libc_ver()[0] == "glibc":
-        for setting, value in ((_TRIM_THRESHOLD, 2**31 - 1), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
-            ctypes.CDLL(None).mallopt(setting, value)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_ARENA_MAX, 1)

@@ -24,9 +24,10 @@ _FILE_FLAGS = (*READING, "lines")
 
 def require(flags: Flags, name: str, example: str) -> str:
     """The value of a flag that must be given."""
-    if not flags[name].value:
+    value = flags[name].value
+    if not value:
         raise UserError(f"--{name} is needed, as in --{name}={example}.")
-    return flags[name].value
+    return value
 
 
 def define_code(flags: Flags) -> None:
@@ -117,7 +118,7 @@ def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "
     flag = source(flags, labelled)
     if flag == "text":
         return Examples.of(flags.text, class_names=classifier.class_names, name=TYPED)
-    name = flags[flag].value
+    name = str(flags[flag].value)
     options = _reading_options(flags, name)
     found = load_examples(name, classifier.class_names, classifier.run, labelled=labelled, **options)
     if flags.limit and flags.limit < len(found):

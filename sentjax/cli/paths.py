@@ -15,11 +15,13 @@ _SETTINGS = ("set", "vary")  # NAME=VALUE, or NAME=A,B: a value may be a file, a
 
 
 def _values(flags: Flags, names: Sequence[str]) -> list[str]:
-    found = []
+    """The values of those of these flags that the command has, and that are set."""
+    found: list[str] = []
     for name in names:
         value = flags[name].value if name in flags else None
-        found += value if isinstance(value, list) else [value]
-    return [value for value in found if value]
+        if value is not None:
+            found += value if isinstance(value, list) else [value]
+    return found
 
 
 def _expand_setting(change: str) -> str:
@@ -29,11 +31,10 @@ def _expand_setting(change: str) -> str:
 def expand(flags: Flags) -> None:
     """Expands `~`, which a shell leaves alone in `--output=~/x.csv`."""
     for name in (*_INPUTS, *_OUTPUTS, *_SETTINGS, "workdir"):
-        if name not in flags or flags[name].value is None:
-            continue
-        expanded = _expand_setting if name in _SETTINGS else os.path.expanduser
-        value = flags[name].value
-        flags[name].value = list(map(expanded, value)) if isinstance(value, list) else expanded(value)
+        expand_one = _expand_setting if name in _SETTINGS else os.path.expanduser
+        expanded = [expand_one(value) for value in _values(flags, [name])]
+        if expanded:
+            flags[name].value = expanded if isinstance(flags[name].value, list) else expanded[0]
 
 
 def _inputs(flags: Flags, settings: Collection[object]) -> list[str]:
@@ -52,10 +53,8 @@ def check(flags: Flags, settings: Collection[object] = ()) -> None:
     A command that resolves a config calls it again with the config's values as `settings`, since some name files.
     """
     taken: dict[Path, str] = {}
-    for name in _OUTPUTS:
-        if name not in flags or flags[name].value is None:
-            continue
-        path = flags[name].value
+    outputs = {name: path for name in _OUTPUTS for path in _values(flags, [name])}
+    for name, path in outputs.items():
         if path in ("", "-"):
             raise UserError(f"--{name}={path} names no file; give one, or leave the flag out.")
         check_output(path, _inputs(flags, settings), workdirs=_values(flags, ["workdir"]))

@@ -147,7 +147,8 @@ def choose_layout(request: Request, lines: Sequence[str]) -> Layout:
     filled = [line for line in lines if line.strip()]
     if request.lines or not filled:
         return TEXTS
-    sample = filled[:: 1 + len(filled) // _SAMPLED_LINES]
+    # Without repeated lines, whose endings would recur as labels do.
+    sample = list(dict.fromkeys(filled[:: 1 + len(filled) // _SAMPLED_LINES]))
     layout = next(layout for layout in _LAYOUTS if layout.fits(request, sample))
     if layout.notice and not request.chooses_columns:
         remedy = "" if request.labelled else "; --lines reads each line as one text"

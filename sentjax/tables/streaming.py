@@ -7,6 +7,7 @@ import io
 import itertools
 import select
 import sys
+import time
 from collections.abc import Callable, Iterator
 from typing import cast
 
@@ -23,6 +24,7 @@ from sentjax.tables.table import Grid, Request, Table
 
 _BLOCK_BYTES = 16 * CHUNK_BYTES  # Large, since texts are batched by length within a block.
 _PAUSE_SECONDS = 0.005  # The time that a quick writer is given to fill the pipe again.
+_GATHER_SECONDS = 0.2  # A writer that never pauses still gets answers this often.
 _HEADER = "header"  # Counted among the skipped rows, so that the next block is numbered rightly.
 
 # Reads some whole lines, given the number of their first row.
@@ -40,7 +42,8 @@ def _more_is_waiting(stream: io.BufferedIOBase) -> bool:
 def _arrived(stream: io.BufferedIOBase) -> bytes:
     """Waits for some bytes, and takes all that are there. None at all means the end."""
     data = bytearray(stream.read1(CHUNK_BYTES))
-    while data and len(data) < _BLOCK_BYTES and _more_is_waiting(stream):
+    deadline = time.monotonic() + _GATHER_SECONDS
+    while data and len(data) < _BLOCK_BYTES and time.monotonic() < deadline and _more_is_waiting(stream):
         more = stream.read1(CHUNK_BYTES)
         if not more:
             break

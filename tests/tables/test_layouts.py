@@ -1,12 +1,13 @@
 """Files of lines: .txt files and stdin."""
 
 import io
+import itertools
 import sys
 
 import pytest
 
 from sentjax.errors import UserError
-from sentjax.tables import label_lists, stream_stdin
+from sentjax.tables import label_lists, stream_stdin, streaming
 
 TEXTS = ["I liked it, truly.", '"Slow" is the word.', "Ask me@home about it", "Never again."]
 LABELS = ["positive", "negative", "positive", "negative"]
@@ -45,10 +46,10 @@ def test_lines_with_commas_may_be_a_table(read, content):
     "lines",
     [
         ["Well, fine", "Well, dull", "Oh, fine", "Oh, dull"],
-        ["Thanks @united", "Late again @delta"] * 3,
+        ["Thanks @united", "Late again @delta", "Well done @delta", "Lost my bag @united"],
         ["\tAn indented line", "\tAnd another"],
         ["I paid 1,000", "It cost 2,500"],
-        ["发货很快,书不错", "太差了,不推荐"],
+        ["发货很快,书不错", "太差了,不推荐"] * 3,
     ],
 )
 def test_texts_that_only_resemble_a_table_stay_whole(read, caplog, lines):
@@ -126,3 +127,10 @@ def test_a_fault_in_a_stream_is_named_with_its_line(trickle, data, message):
 
 def test_lines_above_a_short_table_do_not_hide_it(read):
     assert read("My reviews\nSaved in May\n" + written("{text}\t{label}"), "a.txt", labelled=False).texts == TEXTS
+
+
+def test_a_writer_that_never_pauses_is_answered_too(trickle, monkeypatch):
+    monkeypatch.setattr(streaming, "_more_is_waiting", lambda stream: True)
+    monkeypatch.setattr(streaming.time, "monotonic", itertools.count(step=0.05).__next__)
+    stream = trickle(b"ab\n" * 100)
+    assert next(stream_stdin()).texts[0] == "ab" and stream.tell() < 30
