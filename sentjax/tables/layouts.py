@@ -27,6 +27,8 @@ _NEARLY_ALL = 0.8  # Below 1, since a title, a header or a damaged line does not
 _LONGEST_LABEL = 30
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 _USUAL_LABEL = re.compile(r"-?\d(\.0)?|pos(itive)?|neg(ative)?|neu(tral)?", re.ASCII | re.IGNORECASE)
+_SPACED_DIGIT = re.compile(r", \d$|\d,\d")
+_JOINED_WORD = re.compile(r"\S@\w+$")
 _IDENTIFIER = re.compile(r"\w*", re.ASCII)
 
 
@@ -96,7 +98,10 @@ def _fits_table(request: Request, lines: Sequence[str]) -> bool:
     tabs = collections.Counter(line.strip().count("\t") for line in lines if "\t" in line.strip())
     if max(tabs.values(), default=0) > len(lines) / 2:
         return True
-    if any(_ends_with_labels(lines, mark) or _starts_with_labels(lines, mark) for mark in SEPARATORS):
+    # One line is little to go by: a text may well end with "&lt;3" or ", 5".
+    marks = SEPARATORS if len(lines) > 1 else ","
+    is_doubtful = len(lines) == 1 and bool(_SPACED_DIGIT.search(lines[0]))
+    if not is_doubtful and any(_ends_with_labels(lines, mark) or _starts_with_labels(lines, mark) for mark in marks):
         return True
     return any(_is_header(request, lines[0], mark) for mark in SEPARATORS)
 
@@ -112,10 +117,9 @@ def _split_fasttext(line: str) -> _Labelled:
 
 def _fits_at_signs(_: Request, lines: Sequence[str]) -> bool:
     """In "Thanks @united" and "Write to me@home.org" the sign belongs to the text, however often the ending recurs."""
-    split = [line.rpartition("@") for line in lines if "@" in line]
-    usual = [label for _, _, label in split if _USUAL_LABEL.fullmatch(label.strip())]
-    joined = [label for text, _, label in split if text and not text.endswith(" ") and "." not in label]
-    return _are_labels(usual, lines) or _are_labels(joined, lines)
+    usual = sum(bool(_USUAL_LABEL.fullmatch(line.rpartition("@")[2].strip())) for line in lines if "@" in line)
+    joined = sum(bool(_JOINED_WORD.search(line)) for line in lines)
+    return _nearly_all(usual, lines) or (len(lines) > 1 and _nearly_all(joined, lines))
 
 
 def _split_at_sign(line: str) -> _Labelled:

@@ -134,3 +134,12 @@ def test_a_writer_that_never_pauses_is_answered_too(trickle, monkeypatch):
     monkeypatch.setattr(streaming.time, "monotonic", itertools.count(step=0.05).__next__)
     stream = trickle(b"ab\n" * 100)
     assert next(stream_stdin()).texts[0] == "ab" and stream.tell() < 30
+
+
+@pytest.mark.parametrize("line", ["Thanks a lot &lt;3", "I would give it, 5", "It took 2,5", "1,5 hours late"])
+def test_one_line_that_ends_with_a_digit_is_a_text(read, line):
+    assert read(line, "-").texts == [line]
+
+
+def test_labels_after_at_signs_need_not_be_usual_ones(read):
+    assert read("We won!@joy\nThey lied .@anger\n", "a.txt").labels == ["joy", "anger"]
