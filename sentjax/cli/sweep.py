@@ -9,7 +9,7 @@ from typing import Any
 
 from absl import flags as absl_flags
 
-from sentjax.cli import inputs, output, train
+from sentjax.cli import inputs, output, paths, train
 from sentjax.errors import UserError
 
 
@@ -47,4 +47,5 @@ def run(flags: inputs.Flags) -> None:
 
     inputs.import_code(flags)
     config = configs.resolve(flags.config, changes)
+    paths.check(flags, settings=config.values())
     write_summary(flags, sweep(config, vary, workdir, seeds=flags.seeds, one_at_a_time=flags.one_at_a_time), CAPTION)

@@ -9,7 +9,7 @@ from typing import Any
 
 from absl import flags as absl_flags
 
-from sentjax.cli import evaluate, inputs, output
+from sentjax.cli import evaluate, inputs, output, paths
 from sentjax.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,9 @@ def run(flags: inputs.Flags) -> None:
     from sentjax.training import train_run
 
     inputs.import_code(flags)
-    result: dict[str, Any] = train_run(configs.checked(configs.resolve(flags.config, changed)), workdir).result()
+    config = configs.checked(configs.resolve(flags.config, changed))
+    paths.check(flags, settings=config.values())
+    result: dict[str, Any] = train_run(config, workdir).result()
     if not devices.is_primary():
         return
     part = "test" if result["test"] else "validation"

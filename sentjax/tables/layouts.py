@@ -27,7 +27,7 @@ _NEARLY_ALL = 0.8  # Below 1, since a title, a header or a damaged line does not
 _LONGEST_LABEL = 30
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 _USUAL_LABEL = re.compile(r"-?\d(\.0)?|pos(itive)?|neg(ative)?|neu(tral)?", re.ASCII | re.IGNORECASE)
-_SPACED_DIGIT = re.compile(r", \d$|\d,\d")
+_DIGIT_IN_PROSE = re.compile(r", \d$|\d,\d")
 _JOINED_WORD = re.compile(r"\S@\w+$")
 _IDENTIFIER = re.compile(r"\w*", re.ASCII)
 
@@ -100,7 +100,7 @@ def _fits_table(request: Request, lines: Sequence[str]) -> bool:
         return True
     # One line is little to go by: a text may well end with "&lt;3" or ", 5".
     marks = SEPARATORS if len(lines) > 1 else ","
-    is_doubtful = len(lines) == 1 and bool(_SPACED_DIGIT.search(lines[0]))
+    is_doubtful = len(lines) == 1 and bool(_DIGIT_IN_PROSE.search(lines[0]))
     if not is_doubtful and any(_ends_with_labels(lines, mark) or _starts_with_labels(lines, mark) for mark in marks):
         return True
     return any(_is_header(request, lines[0], mark) for mark in SEPARATORS)

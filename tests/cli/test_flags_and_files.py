@@ -114,6 +114,16 @@ def test_estimates_are_named_before_a_long_wait(cli, lexicon, monkeypatch, secon
     assert ("about 10 min. --exact=5" in cli("explain", f"--text={'a great film ' * 50}", *more)[2]) == advised
 
 
+@pytest.mark.parametrize("command", ["train", "sweep --vary=seed=1,2"])
+def test_a_file_that_a_config_names_is_an_input_too(cli, here, command):
+    config = "from sentjax import configs\ndef get_config(): return configs.base(data='in.csv', vectors='vectors.txt')"
+    (here / "mine.py").write_text(config)
+    before = (here / "vectors.txt").read_text()
+    status, _, err = cli(*command.split(), "--config=mine.py", "--workdir=new", "--output=vectors.txt")
+    assert status == 2 and "overwrite the input vectors.txt" in err
+    assert (here / "vectors.txt").read_text() == before and not (here / "new").exists()
+
+
 def test_a_user_may_replace_a_launchers_flags():
     known = flags.FlagValues()
     command_named("sweep").define(known)
