@@ -25,7 +25,8 @@ def _regress(
     """A logistic regression's weights [C, features] and bias [C]."""
     from sklearn.linear_model import LogisticRegression
 
-    fitted = LogisticRegression(C=inverse_penalty, max_iter=500).fit(features, labels, weights)
+    # Scaling the weights is the same as setting C, which scikit-learn 1.10 renames.
+    fitted = LogisticRegression(max_iter=500).fit(features, labels, inverse_penalty * weights)
     coefficients, bias_C = np.zeros((num_classes, features.shape[1])), np.zeros(num_classes)
     classes = fitted.classes_[-len(fitted.coef_) :]  # Two classes share one row, which scores the second.
     coefficients[classes], bias_C[classes] = fitted.coef_, fitted.intercept_

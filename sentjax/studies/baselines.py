@@ -30,6 +30,10 @@ def character_ngrams(splits: Splits) -> dict[str, Any]:
         return classification_metrics(labels, model.predict_proba(features), names)
 
     grid = progress(list(itertools.product((1, 3, 10, 30), (None, "balanced"))), "Character n-grams")
-    fitted = (LogisticRegression(C=c, class_weight=w, max_iter=300).fit(train, splits.train.labels) for c, w in grid)
+    # Weighing every text by c is the same as setting C, which scikit-learn 1.10 renames.
+    labels = splits.train.labels
+    fitted = (
+        LogisticRegression(class_weight=w, max_iter=300).fit(train, labels, np.full(len(labels), c)) for c, w in grid
+    )
     best = max(fitted, key=lambda model: measure(model, validation, splits.validation.labels)["macro_f1"])
     return measure(best, test, splits.test.labels)
