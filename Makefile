@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The linter of the pages' scripts. It needs Node.js, whose npx fetches it.
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test test-slow lint
 
@@ -18,6 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIOME) ci --error-on-warnings
 
 $(VENV)/.base: setup.cfg
 	$(PYTHON) -m venv $(VENV)

@@ -10,7 +10,7 @@ import numpy as np
 from absl import app, flags, logging
 
 import sentjax
-from sentjax.analysis.faithfulness import METRICS, Comparison, Interval, compare_methods
+from sentjax.analysis.faithfulness import Interval, Measurements, compare_methods
 from sentjax.attribution import METHODS
 from sentjax.datasets import Examples, load_splits
 from sentjax.datasets.overlap import shared_words
@@ -20,6 +20,8 @@ from sentjax.render.grids import markdown
 
 DEVELOPMENT = 100  # The reviews numbered below this served to design the iterative method and to set up LIME.
 COPIED_WORDS = 32  # Fewer words in common may be a stock phrase or a quoted line.
+SCALES = ("log_odds", "probability")
+METRICS = (*(f"{name}_{scale}" for scale in SCALES for name in ("comprehensiveness", "sufficiency")), "agreement")
 STYLES = {metric: ".2f" if metric.endswith("log_odds") else ".3f" for metric in METRICS}
 
 
@@ -42,7 +44,7 @@ def cell(interval: Interval, style: str) -> str:
     return f"{interval.estimate:{style}} ({interval.low:{style}}, {interval.high:{style}})"
 
 
-def means(comparison: Comparison) -> str:
+def means(comparison: Measurements) -> str:
     rows = [["method", *METRICS, "CPU ms"]]
     for method in comparison.values:
         cells = [cell(comparison.mean(method, metric), STYLES[metric]) for metric in METRICS]
@@ -50,7 +52,7 @@ def means(comparison: Comparison) -> str:
     return markdown(rows)
 
 
-def leads(comparison: Comparison, method: str) -> str:
+def leads(comparison: Measurements, method: str) -> str:
     rows = [[f"{method} minus", *METRICS, "times as fast"]]
     for other in comparison.values:
         if other != method:

@@ -8,7 +8,7 @@ import csv
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from absl import app, flags, logging
 
@@ -16,7 +16,10 @@ import sentjax
 from sentjax import render
 from sentjax.cli.output import wants_colour
 from sentjax.errors import check_choice
-from sentjax.render import marks, terminal
+from sentjax.render import captions, marks, terminal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TARGET = "positive"
 
@@ -31,7 +34,7 @@ def _probability(explanation: sentjax.Explanation) -> str:
     return f"{explanation.probabilities[explanation.class_names.index(TARGET)]:.4f}"
 
 
-def table(rows: Sequence[dict[str, str]], explanations: Sequence[sentjax.Explanation]) -> Any:
+def table(rows: Sequence[dict[str, str]], explanations: Sequence[sentjax.Explanation]) -> "Figure":
     """The paper's layout, as a Matplotlib figure. Each text is coloured up to its own largest score."""
     from sentjax.render.figures import MARGIN, legend
     from sentjax.render.sheet import INK, Sheet
@@ -39,20 +42,20 @@ def table(rows: Sequence[dict[str, str]], explanations: Sequence[sentjax.Explana
     sheet, sides = Sheet(row["text"] for row in rows), marks.sides(explanations[0].class_names, TARGET)
     right, y = sheet.width - MARGIN, MARGIN + 22.0
     columns = (right - 76, right - 38, right)
-    sheet.write(MARGIN + 20, y - 6, marks.caption(explanations[0]), 7.5, "bold")
-    sheet.write(right - 35, y - 16, f"p({TARGET})", 7.5, "bold", ha="center")
+    sheet.write(MARGIN + 20, y - 6, captions.method(explanations[0]), 7.5, "bold")
+    sheet.write(right - 35, y - 16, f"p({TARGET})", 7.5, "bold", align="center")
     for x, name in zip(columns, ("peak", "ours", "paper")):
-        sheet.write(x, y - 6, name, 7.5, "bold", ha="right")
-    sheet.rule(MARGIN, right, y, color=INK)
+        sheet.write(x, y - 6, name, 7.5, "bold", align="right")
+    sheet.rule(MARGIN, right, y, colour=INK)
     for row, explanation in zip(rows, explanations):
         parts = marks.pieces(explanation)
         sheet.write(MARGIN, y + 13, f"({row['id']})", 8)
         for x, text in zip(columns, (f"{marks.peak(parts):.2f}", _probability(explanation), row["paper_probability"])):
-            sheet.write(x, y + 13, text, 8, ha="right")
+            sheet.write(x, y + 13, text, 8, align="right")
         y = sheet.paragraph(MARGIN + 20, right - 108, y + 3.5, parts, 8.2, sides) + 3.5
         sheet.rule(MARGIN, right, y)
     statuses = marks.statuses([part for explanation in explanations for part in marks.pieces(explanation)])
-    return sheet.finish(legend(sheet, y + 3, sides, ("-peak", "+peak"), statuses) + MARGIN)
+    return sheet.finish(legend(sheet, y + 3, sides, "peak", statuses) + MARGIN)
 
 
 def redraw(run: str, output: str | None, colour: bool = False) -> None:

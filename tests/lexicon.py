@@ -1,5 +1,7 @@
 """A classifier whose every score is known by hand, and that needs no compiling."""
 
+import dataclasses
+
 import numpy as np
 
 from sentjax.classifiers import Backend, Classifier
@@ -34,6 +36,44 @@ class Lexicon(Classifier):
         reader = WordReader(Tokenizer(stop_words=("of",)), [*WEIGHTS, *NEUTRAL])
         backend = _Sums(reader.vocab_size, len(class_names))
         super().__init__(reader, backend, Multiclass(tuple(class_names)), name="lexicon")
+
+
+class Hasty(Lexicon):
+    """Foresees `forecast` seconds for exact scores. Its estimates are a quarter too large."""
+
+    def __init__(self, forecast):
+        super().__init__()
+        self.forecast = forecast
+
+    def seconds(self, texts, **question):
+        return self.forecast
+
+    def explanations(self, texts, exact=None, **question):
+        found = super().explanations(texts, **question)
+        return found if exact is None else (estimated(explanation, exact) for explanation in found)
+
+
+def estimated(explanation, exact):
+    """The explanation with all but its `exact` strongest scores a quarter too large."""
+    scores = np.array(explanation.scores)
+    is_exact = np.argsort(np.argsort(-np.abs(scores), kind="stable")) < exact
+    error = float(np.abs(scores[is_exact]).mean() / 4) if is_exact.any() else None
+    guessed = np.where(is_exact, scores, 1.25 * scores).tolist()
+    return dataclasses.replace(explanation, scores=guessed, exact=is_exact.tolist(), estimate_error=error)
+
+
+def feedback():
+    """120 texts without labels. Both shops are awful, for different reasons, and the south only from March on."""
+    rows = []
+    for number in range(120):
+        shop, month = ("north", "south")[number % 2], 1 + number // 30
+        is_unhappy = number % 4 < 2 if shop == "north" else month >= 3
+        reason = {"north": "cold soup", "south": "late driver"}[shop]
+        text = f"Awful service, {shop}: {reason}, order {number}." if is_unhappy else f"Great, {shop}! Order {number}."
+        rows.append((f"id{number}", text, shop, f"2024-{month:02}-01"))
+    columns = dict(zip(("id", "text", "shop", "day"), map(list, zip(*rows))))
+    labels = np.full(len(rows), -1)
+    return Examples("feedback.csv", columns["text"], labels, ("negative", "positive"), columns, list(range(2, 122)))
 
 
 def reviews(class_names=("negative", "positive"), name="reviews", extra=""):

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sentjax.attribution import METHODS
+from sentjax.attribution.subject import falls
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
 from sentjax.errors import UserError, check_choice
+from sentjax.explanation import Prediction
 from sentjax.progress import progress
 from sentjax.text import Reading
 
-SCALES = ("log_odds", "probability")
 SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
-METRICS = (*(f"{name}_{scale}" for scale in SCALES for name in ("comprehensiveness", "sufficiency")), "agreement")
 
 # Given a classifier and a text, a score for each of the text's words, in support of the predicted class.
 Scorer = Callable[[Classifier, str], Sequence[float]]
@@ -41,8 +41,12 @@ def _interval(values: np.ndarray, statistic: Callable[..., np.ndarray]) -> Inter
 
 
 @dataclasses.dataclass(frozen=True)
-class Comparison:
-    """`values[method][metric]` has a number a text, for each of `METRICS` and for "seconds". NaN stands for none."""
+class Measurements:
+    """`values[method][metric]` has a number a text, with NaN for none.
+
+    The metrics are "agreement", "seconds", and "comprehensiveness" and "sufficiency" on each of the task's scales, as
+    in "sufficiency_log_odds".
+    """
 
     values: dict[str, dict[str, np.ndarray]]
 
@@ -66,21 +70,28 @@ def lime(classifier: Classifier, text: str, samples: int = 5000) -> list[float]:
     """The weights that the `lime` package fits to the log-odds, with a feature for each place of a word."""
     from lime.lime_text import LimeTextExplainer
 
-    words = [text[start:end] for start, end in classifier.read(text).spans.tolist()]
-    label = int(classifier.predict(text).argmax())
+    reading, task = classifier.read(text), classifier.task
+    words = [text[start:end] for start, end in reading.spans.tolist()]
+    (logits_C,) = classifier.logits([reading])
 
-    def log_odds(texts: list[str]) -> np.ndarray:
-        return classifier.task.outcome(np.log(classifier.predict(texts)), label, "log_odds")[:, None]
+    def rises(texts: list[str]) -> np.ndarray:
+        changed_GC = classifier.logits([classifier.read(changed) for changed in texts])
+        return -falls(task, logits_C, changed_GC, int(logits_C.argmax()), task.scales[0])[:, None]
 
     explainer = LimeTextExplainer(split_expression=lambda _: words, bow=False, feature_selection="none", random_state=0)
-    weights = explainer.explain_instance(text, log_odds, labels=[0], num_samples=samples).as_map()[0]
+    (weights,) = explainer.explain_instance(text, rises, labels=[0], num_samples=samples).as_map().values()
     return [weight for _, weight in sorted(weights)]
 
 
 def scorer(method: str) -> Scorer:
-    """The scorer for "lime", or for any method of `Classifier.explain`."""
+    """The scorer for "lime", or for any method of `Classifier.explain`, a registered one included."""
     check_choice("method", method, (*METHODS, "lime"))
-    return lime if method == "lime" else lambda classifier, text: classifier.explain(text, method=method)[0].scores
+
+    def explained(classifier: Classifier, text: str) -> list[float]:
+        (explanation,) = classifier.explain(text, method=method)
+        return explanation.scores
+
+    return lime if method == "lime" else explained
 
 
 def erasure(classifier: Classifier, reading: Reading, scores_W: np.ndarray) -> dict[str, float]:
@@ -93,12 +104,12 @@ def erasure(classifier: Classifier, reading: Reading, scores_W: np.ndarray) -> d
     counts = [max(1, round(share * len(order_W))) for share in SHARES]
     hidden = [order_W[:0], *(order_W[:count] for count in counts), *(order_W[count:] for count in counts)]
     logits = classifier.logits([classifier.hide(reading, words) for words in hidden])
-    falls: dict[str, float] = {}
-    for scale in SCALES:
-        whole, *erased = classifier.task.outcome(logits, int(logits[0].argmax()), scale)
-        without, only = whole - np.reshape(erased, (2, -1)).mean(axis=1)
-        falls |= {f"comprehensiveness_{scale}": without, f"sufficiency_{scale}": only}
-    return falls
+    measured = {}
+    for scale in classifier.task.scales:
+        fallen = falls(classifier.task, logits[0], logits[1:], int(logits[0].argmax()), scale)
+        without, only = fallen.reshape(2, len(SHARES)).mean(axis=1)
+        measured |= {f"comprehensiveness_{scale}": without, f"sufficiency_{scale}": only}
+    return measured
 
 
 def agreement(reading: Reading, scores_W: np.ndarray, evidence: Sequence[tuple[int, int]]) -> float:
@@ -111,36 +122,44 @@ def agreement(reading: Reading, scores_W: np.ndarray, evidence: Sequence[tuple[i
     return average_precision_score(marked_W, scores_W) if marked_W.any() else np.nan
 
 
+def _evidence(texts: Examples | Sequence[str], row: int, prediction: Prediction) -> Sequence[tuple[int, int]]:
+    """Evidence supports a text's label, so there is none for a wrong prediction."""
+    if not isinstance(texts, Examples) or "evidence" not in texts.columns:
+        return ()
+    return texts.columns["evidence"][row] if prediction.label == texts.class_names[texts.labels[row]] else ()
+
+
+def _measure(
+    classifier: Classifier, text: str, evidence: Sequence[tuple[int, int]], method: str, score: Scorer
+) -> dict[str, float]:
+    reading = classifier.read(text)
+    started = time.process_time()
+    scores_W = np.asarray(score(classifier, text), float)
+    seconds = time.process_time() - started
+    if scores_W.shape != (len(reading.spans),):
+        raise UserError(f"{method} gave {scores_W.size} scores for {len(reading.spans)} words; give one a word.")
+    return erasure(classifier, reading, scores_W) | {
+        "agreement": agreement(reading, scores_W, evidence),
+        "seconds": seconds,
+    }
+
+
 def compare_methods(
     classifier: Classifier, texts: Examples | Sequence[str], methods: Iterable[str] | Mapping[str, Scorer]
-) -> Comparison:
+) -> Measurements:
     """Explains each text alone by each method, given by name or as a scorer, and measures the explanations.
 
-    Agreement needs examples with a column "evidence". That supports a text's label, so it is compared only with the
-    explanations of right predictions.
+    Agreement needs examples with a column "evidence", and is measured only where the prediction is right.
     """
     scorers = methods if isinstance(methods, Mapping) else {method: scorer(method) for method in methods}
     predictions = list(classifier.predictions(texts.texts if isinstance(texts, Examples) else texts))
-    evidence: list[Sequence[tuple[int, int]]] = [()] * len(predictions)
     for row, prediction in enumerate(predictions):
         if prediction.note:
             raise UserError(f"Text {row} cannot be explained. {prediction.note}")
-        if isinstance(texts, Examples) and "evidence" in texts.columns:
-            right = prediction.label == texts.class_names[texts.labels[row]]
-            evidence[row] = texts.columns["evidence"][row] if right else ()
-    values = {method: {name: np.zeros(len(predictions)) for name in (*METRICS, "seconds")} for method in scorers}
+    values: dict[str, dict[str, np.ndarray]] = {method: {} for method in scorers}
     for row, prediction in enumerate(progress(predictions, "Comparing methods", unit="text")):
-        reading = classifier.read(prediction.text)
+        evidence = _evidence(texts, row, prediction)
         for method, score in scorers.items():
-            started = time.process_time()
-            scores_W = np.asarray(score(classifier, prediction.text), float)
-            measured = {"seconds": time.process_time() - started}
-            if scores_W.shape != (len(reading.spans),):
-                raise UserError(
-                    f"{method} gave {scores_W.size} scores for {len(reading.spans)} words; give one a word."
-                )
-            measured |= erasure(classifier, reading, scores_W)
-            measured["agreement"] = agreement(reading, scores_W, evidence[row])
-            for name, value in measured.items():
-                values[method][name][row] = value
-    return Comparison(values)
+            for metric, value in _measure(classifier, prediction.text, evidence, method, score).items():
+                values[method].setdefault(metric, np.full(len(predictions), np.nan))[row] = value
+    return Measurements(values)

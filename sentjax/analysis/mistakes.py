@@ -1,21 +1,24 @@
 """A classifier's mistakes, each with its explanation and the sentence that caused it."""
 
 import dataclasses
+import itertools
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from sentjax.analysis.answers import AnswerSheet
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
-from sentjax.explanation import Explanation, Prediction
+from sentjax.explanation import Explanation
 from sentjax.progress import progress
 from sentjax.render.marks import shortened
 from sentjax.text import units
 
 MOST_SENTENCES = 40  # Of a text with more, only those that most oppose the label when occluded are tried.
-_CLOSING = re.compile(r"[\"'”’)）]*(?: ?[.!?。！？…]+[\"'”’)）]*)?")
+_TEXTS_AT_ONCE = 1024
+_CLOSING = re.compile(r"[\"'”’)）]*(?: ?[.!?。！？…।؟]+[\"'”’)）]*)?")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,51 +41,65 @@ class Mistake(Explanation):
         return f"Labelled {self.truth}. It becomes {answer} without the sentence “{shortened(self.fix, 300)}”"
 
 
-def answer(prediction: Prediction) -> tuple[int, float]:
-    """The number of the predicted class and its probability, or -1 and NaN."""
-    if prediction.label is None or prediction.probability is None:
-        return -1, np.nan
-    return prediction.class_names.index(prediction.label), prediction.probability
-
-
-def wrong_rows(labels: np.ndarray, predicted: np.ndarray, confidence: np.ndarray) -> list[int]:
-    """The rows that have a label and another answer, the most confident first."""
-    rows = np.flatnonzero((labels >= 0) & (predicted >= 0) & (labels != predicted))
-    return rows[np.argsort(-confidence[rows], kind="stable")].tolist()
-
-
 def mistaken_rows(classifier: Classifier, examples: Examples) -> list[int]:
-    """Classifies the examples, and gives their `wrong_rows`."""
-    answers = map(answer, classifier.predictions(progress(examples.texts, "Predicting", unit="text")))
-    return wrong_rows(examples.labels, *np.reshape(list(answers), (-1, 2)).T)
+    """Classifies the examples, and gives the rows that it gets wrong, the most confident first."""
+    answers = AnswerSheet(examples)
+    for row, prediction in enumerate(classifier.predictions(progress(examples.texts, "Predicting", unit="text"))):
+        answers.record(row, prediction)
+    return answers.mistakes()
 
 
-def _sentences(classifier: Classifier, text: str, truth: str) -> list[tuple[int, int]]:
-    """The spans to try deleting, each with its closing punctuation."""
+class _Case(NamedTuple):
+    explanation: Explanation
+    truth: str
+
+
+class _Deletion(NamedTuple):
+    """The characters to take out of the case with this number."""
+
+    case: int
+    start: int
+    end: int
+
+
+def _deletions(classifier: Classifier, number: int, case: _Case) -> Iterator[_Deletion]:
+    """The sentences to try deleting, each with its closing punctuation."""
+    text = case.explanation.text
     reading = classifier.read(text)
     groups = units.sentences(reading)
     if len(groups) < 2:
-        return []
+        return
     if len(groups) > MOST_SENTENCES:
-        (scored,) = classifier.explain(text, unit="sentence", target=truth)
+        exact = None if all(case.explanation.exact) else 0
+        (scored,) = classifier.explain(text, unit="sentence", target=case.truth, exact=exact)
         groups = groups[np.argsort(scored.scores, kind="stable")[:MOST_SENTENCES]]
-    spans = zip(reading.spans[groups[:, 0], 0].tolist(), reading.spans[groups[:, 1] - 1, 1].tolist())
-    return [(start, closing.end()) for start, end in spans if (closing := _CLOSING.match(text, end))]
+    for start, end in zip(reading.spans[groups[:, 0], 0].tolist(), reading.spans[groups[:, 1] - 1, 1].tolist()):
+        closing = _CLOSING.match(text, end)
+        yield _Deletion(number, start, closing.end() if closing else end)
 
 
-def explain_mistakes(
-    classifier: Classifier, examples: Examples, rows: Sequence[int], **question: Any
+def _with_fixes(classifier: Classifier, cases: Sequence[_Case]) -> list[Mistake]:
+    mistakes = [
+        Mistake(**vars(case.explanation), truth=case.truth, fix=None, fix_span=None, fix_probability=None)
+        for case in cases
+    ]
+    deletions = [deletion for number, case in enumerate(cases) for deletion in _deletions(classifier, number, case)]
+    texts = [mistake.text for mistake in mistakes]
+    shorter = classifier.predictions(texts[case][:start] + texts[case][end:] for case, start, end in deletions)
+    for prediction, (case, start, end) in zip(shorter, progress(deletions, "Deleting sentences")):
+        best = mistakes[case]
+        is_right = prediction.label == best.truth and prediction.note in (None, best.note)
+        if is_right and (prediction.probability or 0) > (best.fix_probability or 0):
+            mistakes[case] = dataclasses.replace(
+                best, fix=best.text[start:end], fix_span=(start, end), fix_probability=prediction.probability
+            )
+    return mistakes
+
+
+def as_mistakes(
+    classifier: Classifier, examples: Examples, rows: Sequence[int], explanations: Iterable[Explanation]
 ) -> Iterator[Mistake]:
-    """Streams the mistakes in `rows`. Each sentence is really deleted, and the shorter text classified afresh."""
-    texts, truths = [examples.texts[row] for row in rows], [examples.class_names[examples.labels[row]] for row in rows]
-    explanations = classifier.explanations(texts, **question)
-    tried = [(case, span) for case, text in enumerate(texts) for span in _sentences(classifier, text, truths[case])]
-    shorter = classifier.predictions(texts[case][:start] + texts[case][end:] for case, (start, end) in tried)
-    best: dict[int, tuple[Any, Any]] = {}
-    for prediction, (case, span) in zip(shorter, progress(tried, "Deleting sentences")):
-        if prediction.label == truths[case] and not prediction.note:
-            best[case] = max(best.get(case, (0, span)), (prediction.probability, span))
-    for case, explanation in enumerate(explanations):
-        probability, fixed = best.get(case, (None, None))
-        fix = texts[case][slice(*fixed)] if fixed else None
-        yield Mistake(**vars(explanation), truth=truths[case], fix=fix, fix_span=fixed, fix_probability=probability)
+    """Streams the explanations of `rows` as mistakes. Each sentence is really deleted, and the rest classified anew."""
+    cases = map(_Case, explanations, (examples.class_names[examples.labels[row]] for row in rows))
+    while batch := list(itertools.islice(cases, _TEXTS_AT_ONCE)):
+        yield from _with_fixes(classifier, batch)

@@ -1,43 +1,73 @@
-"""Works through as many texts as there is time for, when the work cannot be stopped in the middle of a batch."""
+"""Fits work to the time that there is, when the work cannot be stopped in the middle of a batch."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import monotonic
 from typing import TypeVar
 
 import numpy as np
 
+from sentjax.classifiers import Classifier
+from sentjax.errors import UserError
 from sentjax.progress import progress
 
 Result = TypeVar("Result")
+# Given rows, and the `exact` of `Classifier.explain`, a result for each row.
+Work = Callable[[Sequence[int], int | None], Iterable[Result]]
 
+AIM_MINUTES = 3.0  # For a user who names no time.
 _GROWTH = 64  # A portion is at most this many times the texts that its pace was measured on.
+_TRIAL = 0.08  # The share of the aim that exact scores get to prove their pace, since the first texts also compile.
+
+
+def check_minutes(minutes: float | None) -> None:
+    if minutes is not None and not minutes > 0:
+        raise UserError(f"Nothing can be explained in {minutes} minutes; give more than 0.")
 
 
 class Pace:
-    """Measures the time that a character takes, over all its jobs, and sizes each portion of texts by it."""
+    """Hands out texts in portions, each sized by the time that a character took in the one before.
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    `exact` is None, for exact scores, unless those of all the texts would take over `aim` seconds. Then it is
+    `hurried`. The classifiers' own forecast decides that at first, and the measured pace may overrule it.
+    """
+
+    def __init__(self, classifiers: Sequence[Classifier], texts: Sequence[str], aim: float, hurried: int) -> None:
+        forecasts = [classifier.seconds(texts) for classifier in classifiers]
+        self.exact = hurried if sum(filter(None, forecasts)) > aim else None
+        self._aim = aim if any(forecasts) else math.inf  # Without a forecast, estimates would be no faster.
+        self._hurried = hurried
         self._sizes = np.array([len(text) + 1 for text in texts])
-        self._texts, self._characters, self._seconds = 0, 0, 0.0
+        self._measured_texts = 0
+        self._seconds_a_character = 0.0
+
+    def _forecast(self, rows: Sequence[int]) -> np.ndarray:
+        """The seconds that the rows will have taken, after each."""
+        return np.cumsum(self._sizes[rows]) * self._seconds_a_character
 
     def _portion(self, rows: Sequence[int], seconds: float) -> Sequence[int]:
-        """The first rows, for half of the time since the pace is a guess. What is left gets its turn next."""
-        likely = np.cumsum(self._sizes[rows]) * self._seconds / max(self._characters, 1)
-        return rows[: max(1, min(int(np.sum(likely <= seconds / 2)), _GROWTH * self._texts))]
+        fitting = int(np.sum(self._forecast(rows) <= seconds))
+        return rows[: max(1, min(fitting, _GROWTH * self._measured_texts))]
 
     def run(
-        self, name: str, job: Callable[[Sequence[int]], Iterable[Result]], rows: Sequence[int], minutes: float
+        self, name: str, work: Work[Result], rows: Sequence[int], limit: float = math.inf
     ) -> Iterator[tuple[int, Result]]:
-        """Yields the first rows with their results, until about `minutes` have passed."""
-        left = 60 * minutes
+        """Yields the first rows with their results, until about `limit` seconds have passed."""
+        spent = 0.0
         with progress(None, name, total=len(rows), unit="text") as bar:
-            while rows and left > 0:
-                portion, began = self._portion(rows, left), monotonic()
-                for result, row in zip(job(portion), portion):
+            while rows and spent < limit:
+                allowed = (limit - spent) / 2  # The pace is a guess, and what is left gets its turn next.
+                if self.exact is None and spent + self._forecast(rows)[-1] > self._aim:
+                    if spent >= _TRIAL * self._aim:
+                        self.exact = self._hurried
+                    else:
+                        allowed = min(allowed, _TRIAL * self._aim)
+                portion, began = self._portion(rows, allowed), monotonic()
+                for row, result in zip(portion, work(portion, self.exact), strict=True):
                     yield row, result
                     bar.update()
-                spent = monotonic() - began
-                rows, left = rows[len(portion) :], left - spent
-                self._texts += len(portion)
-                self._characters += int(self._sizes[portion].sum())
-                self._seconds += spent
+                seconds = monotonic() - began
+                rows = rows[len(portion) :]
+                spent += seconds
+                self._measured_texts += len(portion)
+                self._seconds_a_character = seconds / self._sizes[portion].sum()

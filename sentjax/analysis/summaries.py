@@ -1,183 +1,175 @@
-"""Explains a corpus, and sums up what the classifier has learnt and where it goes wrong."""
+"""Sums up what a classifier has learnt from a corpus, and where it goes wrong."""
 
 import dataclasses
-import functools
 import itertools
-import logging
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from sentjax.analysis import slices
-from sentjax.analysis.mistakes import answer, explain_mistakes, wrong_rows
-from sentjax.analysis.pacing import Pace
-from sentjax.analysis.terms import PRIOR_TEXTS, Tally, Term
+from sentjax.analysis import context, groupings, slices
+from sentjax.analysis.answers import AnswerSheet
+from sentjax.analysis.breakdowns import Group, Mix, break_down, mix
+from sentjax.analysis.distinctions import Contrast
+from sentjax.analysis.pacing import check_minutes
+from sentjax.analysis.scored import RunFinder, fold
+from sentjax.analysis.survey import Estimates, Surveyor
+from sentjax.analysis.terms import Tally, Term
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples, count_seen
 from sentjax.errors import UserError
-from sentjax.explanation import Explanation, Prediction
-from sentjax.progress import progress
-from sentjax.render.report import report_page
-from sentjax.storage import atomic
-from sentjax.tasks import classification_metrics
+from sentjax.explanation import Explanation
+from sentjax.types import Json
 
-log = logging.getLogger(__name__)
-
-_WORDS, _PHRASES, _AMBIVALENT = 50, 15, 12
-_PHRASE_CHARACTERS = 4_000_000  # Nearly every phrase is new, so their tally grows with the sample.
-_CASES, _CASE_BYTES, _LONGEST_CASE = 1000, 1_200_000, 100_000
+_LENGTH = "length in words"
+_WORDS, _PHRASES = 50, 15
+_ACROSS_CLAUSES = re.compile(r"[.,;:!?()<>\"，。；：！？、…]")
 
 
 @dataclasses.dataclass(frozen=True)
 class Summary:
     """All that a report shows. What needs labels is None or empty without them.
 
-    `words` and `phrases` rank the drivers of each class, from `word_texts` and `phrase_texts` texts. `cases` holds by
-    row the most confident mistakes, or without labels the least confident answers. `predicted` is each row's class,
-    or -1. `groupings` cover every row, and `slices` give the accuracy of their labelled ones.
+    Attributes:
+        name, mask: The classifier's.
+        history: Its training, with a record an epoch.
+        sample: All rows, in the random order in which they were explained.
+        tally: The scores of every word of the texts that there was time to explain.
+        estimates: How many of those texts have estimated scores, and their error. None if all are exact.
+        words, phrases: The drivers of each class. The phrases come from `phrase_texts` texts.
+        cases: By row, the most confident mistakes, or without labels the least confident answers.
+        groupings: Each row's group, by length and by each column. `left_out` says why other columns have none.
+        slices: The accuracy in each group of each grouping.
+        by: The groups of each column that was asked for.
     """
 
     name: str
+    mask: str
     examples: Examples
-    history: list[dict[str, Any]]
+    history: list[dict[str, Json]]
     seen_in_training: int | None
-    predicted: np.ndarray
-    unreadable: int
-    metrics: dict[str, Any] | None
-    calibration: list[tuple[float, slices.Slice]]
-    groupings: dict[str, slices.Grouping]
-    slices: dict[str, list[slices.Slice]]
+    answers: AnswerSheet
+    mix: Mix
+    metrics: dict[str, Json] | None
+    calibration: slices.Calibration | None
+    sample: list[int]
+    tally: Tally
+    estimates: Estimates | None
     words: dict[str, list[Term]]
-    word_texts: int
     phrases: dict[str, list[Term]]
     phrase_texts: int
-    ambivalent: list[Term]
+    reversals: list[context.Reversal]
     cases: dict[int, Explanation]
+    groupings: dict[str, groupings.Grouping]
+    left_out: dict[str, str]
+    slices: dict[str, dict[str, slices.Share]]
+    by: dict[str, list[Group]]
+
+    @property
+    def word_texts(self) -> int:
+        """How many texts were explained word by word."""
+        return len(self.tally.scored)
+
+    @property
+    def periods(self) -> str | None:
+        """The first column of `by` that holds dates. The groups of the others are followed through it."""
+        return _first_dated(list(self.by), self.groupings)
 
 
-def _within(rows: Sequence[int], sizes: Iterable[int], total: int) -> Sequence[int]:
-    """The first rows whose sizes fit in `total`."""
-    return rows[: int(np.searchsorted(np.cumsum(list(sizes)), total, side="right"))]
+def _first_dated(columns: Sequence[str], found: dict[str, groupings.Grouping]) -> str | None:
+    return next((column for column in columns if found[column].timeline), None)
 
 
-def _varied(classifier: Classifier, phrases: Iterator[Term], words: Sequence[Term]) -> list[Term]:
+def _varied_phrases(classifier: Classifier, pairs: Tally, words: Tally, target: int) -> list[Term]:
     """The top phrases, with only the first of those that owe their place to the same word."""
-    rank, used, kept = {term.text: number for number, term in enumerate(words)}, set(), []
-    for phrase in itertools.islice(phrases, 100 * _PHRASES):
-        own = [phrase.text[start:end] for start, end in classifier.read(phrase.text).spans.tolist()]
-        driver = min((word for word in own if word in rank), key=rank.__getitem__, default=phrase.text)
-        if driver not in used and phrase.texts > 1 and len(own) > 1:
-            used.add(driver)
-            kept.append(phrase)
-    return kept[:_PHRASES]
+    drivers = itertools.islice(words.ranking(target), 10 * _WORDS)
+    rank = {words.scored.vocabulary[term]: place for place, term in enumerate(drivers)}
+    factors_N = pairs.scored.towards(target)
+    texts_V = pairs.effects(factors_N).texts
+    by_driver: dict[str, int] = {}
+    for term in itertools.islice(pairs.ranking(target), 100 * _PHRASES):
+        phrase = pairs.scored.vocabulary[term]
+        if texts_V[term] < 2 or _ACROSS_CLAUSES.search(phrase):
+            continue
+        parts = [fold(phrase[start:end]) for start, end in classifier.read(phrase).spans.tolist()]
+        if len(parts) > 1:
+            by_driver.setdefault(min(filter(rank.__contains__, parts), key=rank.__getitem__, default=phrase), term)
+        if len(by_driver) == _PHRASES:
+            break
+    return pairs.describe(list(by_driver.values()), target, factors_N)
 
 
-def _cases(rows: Sequence[int], texts: Sequence[str]) -> Sequence[int]:
-    """As many of the rows as a page can hold and still open at once."""
-    short = [row for row in rows if len(texts[row]) <= _LONGEST_CASE][:_CASES]
-    return _within(short, (len(texts[row].encode(errors="replace")) for row in short), _CASE_BYTES)
-
-
-def _groupings(examples: Examples, lengths: np.ndarray) -> dict[str, slices.Grouping]:
-    """Leaves out a column that only restates the labels."""
-    found = {"length in words": slices.ranges(lengths)}
-    for name, values in examples.columns.items():
-        if grouping := slices.group_column(values):
-            groups, labels = grouping.groups.tolist(), examples.labels.tolist()
-            if not len(set(zip(groups, labels))) == len(set(groups)) == len(set(labels)):
-                found[name] = grouping
+def _breakdowns(
+    columns: groupings.Columns, answers: AnswerSheet, words: Tally, finder: RunFinder
+) -> dict[str, list[Group]]:
+    if not columns.chosen:
+        return {}
+    contrast, dated = Contrast(words.scored, finder), _first_dated(columns.chosen, columns.groupings)
+    found = {}
+    for column in columns.chosen:
+        grouping = columns.groupings[column]
+        periods = columns.groupings[dated] if dated and not grouping.timeline else None
+        found[column] = break_down(grouping, periods, answers, contrast, words.scored.class_names)
     return found
 
 
-def summarize(classifier: Classifier, examples: Examples, phrases: int = 2000, minutes: float = 15) -> Summary:
+def _check(examples: Examples, classifier: Classifier, phrases: int, minutes: float | None) -> None:
+    if not len(examples):
+        raise UserError("There are no texts to report on; give at least one.")
+    if examples.class_names != classifier.class_names:
+        raise UserError(f"The examples' classes are not {', '.join(classifier.class_names)}; load them with those.")
+    if phrases < 0:
+        raise UserError(f"Phrases cannot come from {phrases} texts; give 0 or more.")
+    check_minutes(minutes)
+
+
+def summarize(
+    classifier: Classifier,
+    examples: Examples,
+    phrases: int = 2000,
+    minutes: float | None = None,
+    by: str | Sequence[str] = (),
+) -> Summary:
     """Classifies every text, explains each word by word, and explains `phrases` of them by pairs of words.
 
-    Texts are explained in a fixed random order, and explaining stops after about `minutes`, so a slow classifier is
-    summed up from a sample.
+    Args:
+        minutes: The time for explaining. Scores are estimated if exact ones would take longer, and a classifier that is
+            still too slow is summed up from a random sample. By default those steps are taken at 3 and at 15 minutes.
+        by: The columns of `examples` whose groups are compared.
     """
-    if not len(examples) or phrases < 0 or not minutes > 0:
-        raise UserError("A report needs some texts, phrases of 0 or more, and minutes above 0; check all three.")
-    texts, names, size = examples.texts, classifier.class_names, len(examples)
-    order = np.random.default_rng(0).permutation(size).tolist()
-    predicted, confidence, lengths = np.full(size, -1), np.zeros(size), np.zeros(size)
-    probabilities, readable = np.zeros((size, len(names))), np.zeros(size, bool)
-
-    def record(row: int, prediction: Prediction, length: int) -> None:
-        (predicted[row], confidence[row]), lengths[row] = answer(prediction), length
-        probabilities[row], readable[row] = prediction.probabilities or 0, not prediction.note
-
-    def explain(rows: Sequence[int], **question: Any) -> Iterator[Explanation]:
-        return classifier.explanations((texts[row] for row in rows), **question)
-
-    words, pairs, pace = Tally(names), Tally(names), Pace(texts)
-    for row, explanation in pace.run("Explaining words", explain, order, 0.6 * minutes):
-        record(row, explanation, len(explanation.tokens))
-        words.add(row, explanation)
-    if rest := order[words.texts :]:
-        log.warning("Time ran out after explaining %d of %d texts; allow more minutes for all.", words.texts, size)
-        for row, prediction in zip(progress(rest, "Predicting"), classifier.predictions(texts[row] for row in rest)):
-            record(row, prediction, 0 if prediction.note else len(classifier.read(texts[row]).spans))
-    by_pairs = functools.partial(explain, unit="phrase", size=2)
-    sample = _within(order[:phrases], (len(texts[row]) for row in order[:phrases]), _PHRASE_CHARACTERS)
-    for row, explanation in pace.run("Explaining phrases", by_pairs, sample, 0.15 * minutes):
-        pairs.add(row, explanation)
-
-    judged, groupings = (examples.labels >= 0) & (predicted >= 0), _groupings(examples, lengths)
-    right, metrics, by = (examples.labels == predicted)[judged], None, {}
-    points: list[tuple[float, slices.Slice]] = []
-    rows = [row for row in np.argsort(confidence, kind="stable").tolist() if readable[row]]
+    _check(examples, classifier, phrases, minutes)
+    columns = groupings.group_columns(examples, [by] if isinstance(by, str) else by)
+    survey = Surveyor(classifier, examples, minutes).survey(phrases)
+    names, answers = classifier.class_names, survey.answers
+    words, pairs, finder = Tally(survey.words), Tally(survey.phrases), RunFinder(survey.words, examples.texts)
+    found = {_LENGTH: groupings.ranges(survey.lengths)} | columns.groupings
+    judged, right = answers.judged, answers.right
+    metrics, calibration, accuracies = None, None, {}
     if judged.any():
-        points, error = slices.calibration(confidence[judged], right, len(names))
-        metrics = classification_metrics(examples.labels[judged], probabilities[judged], names)
-        metrics["calibration_error"] = error
-        by = {
-            name: slices.accuracy_by(own._replace(groups=own.groups[judged]), right) for name, own in groupings.items()
-        }
-        rows = wrong_rows(examples.labels, predicted, confidence)
-    explain_case: Any = functools.partial(explain_mistakes, classifier, examples) if metrics else explain
-    drivers = {name: list(itertools.islice(words.drivers(name), 10 * _WORDS)) for name in names}
+        calibration = slices.calibration(answers.confidence[judged], right[judged], len(names))
+        metrics = classifier.task.metrics(examples.labels[judged], answers.probabilities[judged])
+        metrics["calibration_error"] = calibration.error
+        accuracies = {name: slices.accuracy_by(grouping, judged, right) for name, grouping in found.items()}
     return Summary(
         name=classifier.name,
+        mask=classifier.mask,
         examples=examples,
         history=classifier.run.history() if classifier.run else [],
         seen_in_training=count_seen(examples, classifier.run),
-        predicted=predicted,
-        unreadable=int((~readable).sum()),
+        answers=answers,
+        mix=mix(answers, np.ones(len(examples), bool)),
         metrics=metrics,
-        calibration=points,
-        groupings=groupings,
-        slices=by,
-        words={name: own[:_WORDS] for name, own in drivers.items()},
-        word_texts=words.texts,
-        phrases={name: _varied(classifier, pairs.drivers(name), own) for name, own in drivers.items()},
-        phrase_texts=pairs.texts,
-        ambivalent=words.ambivalent(_AMBIVALENT),
-        cases=dict(pace.run("Explaining cases", explain_case, _cases(rows, texts), 0.25 * minutes)),
+        calibration=calibration,
+        sample=survey.order,
+        tally=words,
+        estimates=survey.estimates,
+        words={name: words.drivers(target, _WORDS) for target, name in enumerate(names)},
+        phrases={name: _varied_phrases(classifier, pairs, words, target) for target, name in enumerate(names)},
+        phrase_texts=len(survey.phrases),
+        reversals=context.reversals(words, finder),
+        cases=survey.cases,
+        groupings=found,
+        left_out=columns.left_out,
+        slices=accuracies,
+        by=_breakdowns(columns, answers, words, finder),
     )
-
-
-def report(
-    classifier: Classifier,
-    texts: Examples | Iterable[str],
-    labels: Iterable[Any] | None = None,
-    *,
-    path: str | Path,
-    **limits: Any,
-) -> Summary:
-    """Writes one offline HTML file, and returns what it shows. `limits` are the keywords of `summarize`."""
-    if isinstance(texts, Examples):
-        examples = texts
-    elif labels is not None:
-        examples = Examples.of(texts, labels, classifier.class_names)
-    else:
-        listed = [texts] if isinstance(texts, str) else list(texts)
-        examples = Examples("the list of texts", listed, np.full(len(listed), -1), classifier.class_names)
-    if examples.class_names != classifier.class_names:
-        raise UserError(f"The examples' classes are not {', '.join(classifier.class_names)}; load them with those.")
-    with atomic(path) as scratch:  # Entered first, so that a bad path is refused before the work.
-        scratch.touch()
-        summary = summarize(classifier, examples, **limits)
-        scratch.write_text(report_page(summary, PRIOR_TEXTS), "utf-8")
-    return summary

@@ -21,7 +21,7 @@ from sentjax.cli.parsing import Flags, refuse_unused
 from sentjax.errors import UserError
 from sentjax.printing import plain
 from sentjax.progress import progress
-from sentjax.render import marks, terminal
+from sentjax.render import capacity, terminal
 from sentjax.types import Json
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ def define(flags: Flags) -> None:
 
 
 def _check_flags(flags: Flags, format: str) -> None:
-    inputs.source(flags, labelled=bool(flags.only))
+    shows_labels = None if format in render.FORMATS and not flags.text else False
+    inputs.source(flags, labelled=True if flags.only else shows_labels)
     if format in render.FORMATS and format != "html" and not flags.output:
         raise UserError(f"A figure needs a file; give --output=explanation.{format}.")
     if not flags.counterfactual:
@@ -127,11 +128,12 @@ def _explanations(
 ) -> results.Answers["Explanation"]:
     texts = [examples.texts[row] for row in rows]
     _suggest_estimates(flags, classifier, texts)
+    explanations = classifier.explanations(texts, **_question(flags))
     if not flags.only:
-        return results.Answers(examples, rows, classifier.explanations(texts, **_question(flags)))
-    from sentjax.analysis.mistakes import explain_mistakes
+        return results.Answers(examples, rows, explanations)
+    from sentjax.analysis.mistakes import as_mistakes
 
-    return results.Answers(examples, rows, explain_mistakes(classifier, examples, rows, **_question(flags)))
+    return results.Answers(examples, rows, as_mistakes(classifier, examples, rows, explanations))
 
 
 def _counterfactuals(
@@ -143,19 +145,19 @@ def _counterfactuals(
 
 def _rows_that_fit(flags: Flags, examples: "Examples", rows: Sequence[int], format: str) -> Sequence[int]:
     """Refuses more texts than a picture can show, except that the least confident mistakes are left out."""
-    capacity = marks.PAGE if format == "html" else marks.FIGURE
-    room = capacity.fit([examples.texts[row] for row in rows])
+    picture = capacity.PAGE if format == "html" else capacity.FIGURE
+    room = picture.fit([examples.texts[row] for row in rows])
     if flags.only and 0 < room < len(rows):
-        log.warning("A %s has room for the %d most confident; other formats take them all.", capacity.name, room)
+        log.warning("A %s has room for the %d most confident; other formats take them all.", picture.name, room)
         rows = rows[:room]
-    capacity.check([examples.texts[row] for row in rows])
+    picture.check([examples.texts[row] for row in rows])
     return rows
 
 
 def _draw(flags: Flags, classifier: "Classifier", format: str) -> None:
     from sentjax.render.pages import page
 
-    examples = inputs.examples(flags, classifier, labelled=bool(flags.only))
+    examples = inputs.examples(flags, classifier, labelled=True if flags.only else None)
     rows = _rows_that_fit(flags, examples, _rows(flags, classifier, examples), format)
     with results.Tracker("Explaining") as tracker:
         explanations = list(tracker.track(_explanations(flags, classifier, examples, rows)).results)
@@ -164,10 +166,12 @@ def _draw(flags: Flags, classifier: "Classifier", format: str) -> None:
         remarks = [_change(found) for found in _counterfactuals(flags, classifier, examples, rows).results]
     elif flags.only:
         remarks = [_remark(explanation) for explanation in explanations]
+    labels = [examples.class_names[label] if label >= 0 else None for label in examples.labels[rows]]
+    origin = render.Origin(classifier.name, examples.name, len(examples), examples.cut_from)
     if flags.output:
-        render.save(explanations, flags.output, format, remarks)
+        render.save(explanations, flags.output, format, remarks, labels=labels, origin=origin)
     else:
-        html = page(explanations, remarks)
+        html = page(explanations, remarks, labels, origin)
         output.write_lines(flags, [plain(html) if sys.stdout.isatty() else html])
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sentjax.render.terminal import plain
+from sentjax.printing import plain
 
 Rows = Sequence[Sequence[str]]
 

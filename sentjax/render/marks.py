@@ -1,20 +1,22 @@
-"""What every picture of an explanation shares: its pieces, its colours' meanings and its words of caption."""
+"""What every picture of an explanation shares: its pieces, and what their colours and numbers mean."""
 
 import heapq
 import itertools
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from sentjax.errors import UserError
+from sentjax.render import palette
 
 if TYPE_CHECKING:
-    from sentjax.explanation import Explanation, Prediction
+    from sentjax.explanation import Explanation
 
 HAN = "\u3400-\u9fff"
-Sides = tuple["Side", "Side"]
 STATUSES = {"unknown": "unknown word", "dropped": "dropped stop word", "unread": "not read"}
-_CLASSLESS = ("activation", "random")  # Scales that do not measure the model's output.
+CLASSLESS_SCALES = ("activation", "random")  # They do not measure the model's output.
+ESTIMATE_SIGN = "≈"
+_MOST_NAMED_BARS = 50
 
 
 class Piece(NamedTuple):
@@ -24,6 +26,20 @@ class Piece(NamedTuple):
     score: float | None = None
     status: str = "known"
     overlap: int = 0
+    exact: bool = True
+
+
+def _piece(explanation: "Explanation", text: str, tokens: Sequence[int]) -> Piece:
+    if not tokens:
+        return Piece(text)
+    statuses = {explanation.status[token] for token in tokens}
+    return Piece(
+        text=text,
+        score=sum(explanation.scores[token] for token in tokens) / len(tokens),
+        status=statuses.pop() if len(statuses) == 1 else "known",
+        overlap=len(tokens),
+        exact=all(explanation.exact[token] for token in tokens),
+    )
 
 
 def pieces(explanation: "Explanation") -> list[Piece]:
@@ -34,12 +50,8 @@ def pieces(explanation: "Explanation") -> list[Piece]:
     for token, (start, end) in enumerate(explanation.spans):
         for cover in covers[place[start] : place[end]]:
             cover.append(token)
-    found = []
-    for (start, end), cover in zip(itertools.pairwise(edges), covers):
-        text, statuses = explanation.text[start:end], {explanation.status[token] for token in cover}
-        score = sum(explanation.scores[token] for token in cover) / len(cover) if cover else None
-        found.append(Piece(text, score, statuses.pop() if len(statuses) == 1 else "known", len(cover)))
-    return found
+    stretches = (explanation.text[start:end] for start, end in itertools.pairwise(edges))
+    return [_piece(explanation, text, tokens) for text, tokens in zip(stretches, covers)]
 
 
 def peak(parts: Sequence[Piece]) -> float:
@@ -47,68 +59,90 @@ def peak(parts: Sequence[Piece]) -> float:
     return max((abs(piece.score or 0) for piece in parts), default=0) or 1.0
 
 
-class Side(NamedTuple):
-    """What the scores of one sign mean, and their colour: "blue" or "orange"."""
-
-    meaning: str
-    colour: str
-
-
-def sides(names: tuple[str, ...], target: str | None) -> Sides:
-    """For negative and positive scores. Of two classes, each keeps its colour whichever is the target."""
-    if len(names) != 2:
-        return Side(f"opposes {target}", "orange"), Side(f"supports {target}", "blue")
-    first, second = Side(f"supports {names[0]}", "orange"), Side(f"supports {names[1]}", "blue")
-    return (first, second) if target == names[1] else (second, first)
-
-
-def sides_of(explanation: "Explanation") -> Sides:
-    if explanation.scale in _CLASSLESS:
-        return Side("scores low", "orange"), Side("scores high", "blue")
-    return sides(explanation.class_names, explanation.target)
-
-
 def statuses(parts: Sequence[Piece]) -> list[str]:
     """The ones that a legend must explain."""
     return [name for name in STATUSES if any(part.status == name for part in parts)]
 
 
+def verified(parts: Sequence[Piece]) -> list[bool]:
+    """Which pieces a picture singles out as exact. Where no score is an estimate, that needs no mark."""
+    has_estimates = not all(part.exact for part in parts)
+    return [has_estimates and part.exact and bool(part.score) for part in parts]
+
+
+class Side(NamedTuple):
+    """What the scores of one sign mean."""
+
+    meaning: str
+    colour: palette.Colour
+    sign: int
+
+
+class Sides(NamedTuple):
+    """The two ends of a legend. In a chart, `right` points up."""
+
+    left: Side
+    right: Side
+
+    def of(self, score: float) -> Side:
+        return self.right if score * self.right.sign > 0 else self.left
+
+    def position(self, score: float) -> float:
+        """The score with the sign that puts it on its side of a chart."""
+        return score * self.right.sign
+
+
+def sides(names: Sequence[str], target: str | None) -> Sides:
+    """For scores that support `target`. Of two classes, each keeps its colour and its side whichever is the target."""
+    if len(names) == 2:
+        sign = 1 if target == names[1] else -1
+        first = Side(f"supports {names[0]}", palette.ORANGE, -sign)
+        return Sides(first, Side(f"supports {names[1]}", palette.BLUE, sign))
+    colour = palette.BLUE if target is None else palette.of_class(names.index(target), len(names))
+    return Sides(Side(f"opposes {target}", palette.GREY, -1), Side(f"supports {target}", colour, 1))
+
+
+def sides_of(explanation: "Explanation") -> Sides:
+    if explanation.scale in CLASSLESS_SCALES:
+        return Sides(Side("scores low", palette.ORANGE, -1), Side("scores high", palette.BLUE, 1))
+    return sides(explanation.class_names, explanation.target)
+
+
 def has_few_words(explanation: "Explanation") -> bool:
     """Whether a chart has room to name every bar."""
-    return explanation.unit == "word" and len(explanation.tokens) <= 50
+    return explanation.unit == "word" and len(explanation.tokens) <= _MOST_NAMED_BARS
 
 
-def strongest(explanation: "Explanation", sign: int, count: int) -> list[tuple[str, float]]:
+class ScoredToken(NamedTuple):
+    text: str
+    score: float
+    exact: bool
+
+
+def strongest(explanation: "Explanation", sign: int, count: int) -> list[ScoredToken]:
     """The tokens with the largest scores of one sign, largest first."""
-    pairs = heapq.nlargest(count, zip(explanation.tokens, explanation.scores), lambda pair: sign * pair[1])
-    return [(token, score) for token, score in pairs if sign * score > 0]
+    tokens = map(ScoredToken, explanation.tokens, explanation.scores, explanation.exact)
+    return heapq.nlargest(count, (token for token in tokens if sign * token.score > 0), lambda token: abs(token.score))
 
 
-def number(score: float, largest: float) -> str:
-    """Signed, with enough digits to tell apart scores up to `largest`."""
-    decimals = 2 + (largest < 0.2) + (largest < 0.02)
-    return f"{score:+.1e}" if 0 < largest < 0.002 else f"{score:+.{decimals}f}"
+def signed(score: float, largest: float, exact: bool = True) -> str:
+    """A score with its sign, and with enough digits to tell apart scores up to `largest`."""
+    prefix = "" if exact else ESTIMATE_SIGN
+    if 0 < largest < 0.002:
+        return f"{prefix}{score:+.1e}"
+    decimals = 2 if largest >= 0.2 else 3 if largest >= 0.02 else 4
+    return f"{prefix}{score:+.{decimals}f}"
 
 
-def ends(parts: Sequence[Piece]) -> tuple[str, str]:
-    """The numbers at the two ends of a legend."""
-    largest = peak(parts)
-    return number(-largest, largest), number(largest, largest)
-
-
-def verdict(prediction: "Prediction") -> str:
-    return "no answer" if prediction.label is None else f"{prediction.label} (p = {prediction.probability:.3f})"
-
-
-def caption(explanation: "Explanation") -> str:
-    """What the scores are of, and how they were found."""
-    scale, method = explanation.scale.replace("_", "-"), explanation.method.replace("_", " ")
-    of = f" of {explanation.target}" if explanation.scale not in _CLASSLESS else ""
-    return f"{scale}{of}; {method} by {explanation.unit}; mask: {explanation.mask}"
-
-
-def with_remarks(explanations: Iterable["Explanation"], remarks: Iterable[str]) -> list[tuple["Explanation", str]]:
-    return list(zip(explanations, itertools.chain(remarks, itertools.repeat(""))))
+def strength(score: float, exact: bool = True) -> str:
+    """A score's size, for use beside the name of its side. It has two significant digits or more."""
+    size, prefix = abs(score), "" if exact else ESTIMATE_SIGN
+    if size == 0:
+        return f"{prefix}0"
+    if size < 1e-4:
+        return f"{prefix}{size:.1e}"
+    decimals = max(2, 1 - math.floor(math.log10(size)))
+    return f"{prefix}{size:.{decimals}f}"
 
 
 def shortened(text: str, width: int) -> str:
@@ -117,26 +151,7 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-class Capacity(NamedTuple):
-    """How much one picture holds."""
-
-    name: str
-    texts: int
-    characters: int
-
-    def fit(self, texts: Sequence[str]) -> int:
-        """How many of the first texts there is room for."""
-        return sum(total <= self.characters for total in itertools.accumulate(map(len, texts[: self.texts])))
-
-    def check(self, texts: Sequence[str]) -> None:
-        if self.fit(texts) < len(texts):
-            limits = f"{self.texts:,} texts and {self.characters:,} characters"
-            raise UserError(f"A {self.name} holds at most {limits}; give fewer, or use another format.")
-
-
-PAGE, FIGURE, CELL = Capacity("page", 2000, 2_000_000), Capacity("figure", 20, 30_000), Capacity("cell", 20, 100_000)
-
-
 def language(text: str) -> str:
     """The tag "zh" for a text that is largely Chinese, which a browser may otherwise draw in Japanese forms."""
-    return "zh" if 5 * len(re.findall(f"[{HAN}]", text[:1000])) > len(text[:1000]) else ""
+    opening = text[:1000]
+    return "zh" if 5 * len(re.findall(f"[{HAN}]", opening)) > len(opening) else ""

@@ -1,12 +1,12 @@
-"""Explanations that draw themselves in Jupyter."""
+"""Explanations as a cell's output in Jupyter."""
 
 from collections.abc import Sequence
 
-from sentjax import explanation
-from sentjax.render import marks, pages
+from sentjax.explanation import Explanation
+from sentjax.render import capacity, pages
 
 
-def html(explanations: Sequence[explanation.Explanation]) -> str:
-    count = marks.CELL.fit([one.text for one in explanations])
+def html(explanations: Sequence[Explanation]) -> str:
+    count = capacity.CELL.fit([explanation.text for explanation in explanations])
     footer = f"Showing {count} of {len(explanations):,}; sentjax.render.save writes a page with more."
     return pages.fragment(explanations[:count], footer if count < len(explanations) else "")

@@ -1,117 +1,133 @@
-"""Explanations as HTML that needs no script and no network."""
+"""Explanations as HTML: a page of their own, or a part of someone else's."""
 
-import base64
-import functools
-import hashlib
-import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 from sentjax.explanation import Explanation
-from sentjax.render import marks
+from sentjax.render import capacity, captions, documents, marks
+from sentjax.render.documents import ASSETS
 
-if TYPE_CHECKING:
-    import jinja2
-
-_ASSETS = Path(__file__).parent / "assets"
-_SHADES = 10  # card.css has a class for each.
+SHADES = 10  # card.css has a class for each.
+NEGLIGIBLE = 1e-3  # The share of a text's largest score below which a tooltip gives no number.
 _LISTED = 6
-# A browser drops or replaces some of these, an override would reorder the page, and a surrogate cannot be saved.
-_UNSHOWN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CHART_HEIGHT = 100
 
 
-def showable(value: Any) -> Any:
-    """A string with U+FFFD for each character that a page cannot show. Anything else, markup too, is left alone."""
-    return _UNSHOWN.sub("\ufffd", value) if isinstance(value, str) and not hasattr(value, "__html__") else value
+class Word(NamedTuple):
+    """A piece of the text, with its CSS classes and its tooltip. Between tokens there is no tooltip."""
+
+    text: str
+    classes: str = ""
+    tip: str = ""
 
 
-def shade(score: float, peak: float, sides: marks.Sides) -> str:
-    """The CSS classes that colour a score, if it is large enough to see."""
-    level = round(_SHADES * abs(score) / peak)
-    return f"{sides[score > 0].colour} s{level}" if level else ""
+def _tip(piece: marks.Piece, score: float, peak: float, sides: marks.Sides) -> str:
+    if abs(score) >= NEGLIGIBLE * peak:
+        lines = [sides.of(score).meaning, marks.strength(score, piece.exact)]
+    else:
+        lines = ["next to no effect" if score else "no effect"]
+    if not piece.exact:
+        lines.append("an estimate")
+    if piece.status in marks.STATUSES:
+        lines.append(marks.STATUSES[piece.status])
+    if piece.overlap > 1:
+        lines.append(f"mean of {piece.overlap}")
+    return "\n".join(lines)
 
 
-def view(explanation: Explanation) -> dict[str, Any]:
-    """What a card shows. `words` has the whole text as (text, CSS classes, tooltip), with no tooltip between tokens."""
-    parts, sides = marks.pieces(explanation), marks.sides_of(explanation)
-    peak, words = marks.peak(parts), []
-    for text, score, status, count in parts:
-        if score is None:
-            words.append((text, "", ""))
-            continue
-        flag = status if status in marks.STATUSES else ""
-        tip = [marks.number(score, peak), flag, f"mean of {count}" if count > 1 else ""]
-        words.append((text, f"{shade(score, peak, sides)} {flag}".strip(), "\n".join(filter(None, tip))))
-    return {
-        "words": words,
-        "sides": sides,
-        "ends": marks.ends(parts),
-        "statuses": marks.statuses(parts),
-        "caption": marks.caption(explanation),
-    }
+def _word(piece: marks.Piece, is_verified: bool, peak: float, sides: marks.Sides) -> Word:
+    if piece.score is None:
+        return Word(piece.text)
+    shade = round(SHADES * abs(piece.score) / peak)
+    classes = [sides.of(piece.score).colour.name, f"s{shade}"] if shade else []
+    if piece.status in marks.STATUSES:
+        classes.append(piece.status)
+    if is_verified:
+        classes.append("verified")
+    return Word(piece.text, " ".join(classes), _tip(piece, piece.score, peak, sides))
 
 
-def _chart(explanation: Explanation) -> dict[str, Any]:
-    """A bar a token, as two SVG paths in a box that is one unit a token wide and 100 high."""
-    high, low = max(0, *explanation.scores), min(0, *explanation.scores)
-    largest, unit = max(high, -low) or 1, 100 / (high - low or 1)
-    width = 0.7 if len(explanation.scores) <= 150 else max(1, len(explanation.scores) / 500)
-    paths = ["", ""]
-    for place, score in enumerate(explanation.scores):
-        if height := round(score * unit, 1):
-            paths[score > 0] += f"M{place + (1 - width) / 2:.2f} 0v{-height}h{width:.2f}V0z"
-    return {
-        "paths": paths,
-        "top": round(-high * unit, 1),
-        "ticks": [marks.number(end, largest) if end else "0" for end in (high, low)],
-        "largest": largest,
-        "level": len(explanation.tokens) * max(map(len, explanation.tokens)) <= 100,
-        "lists": [marks.strongest(explanation, sign, _LISTED) for sign in (-1, 1)],
-    }
+class Chart(NamedTuple):
+    """A bar a token, in a box that is one unit a token wide, and reaches from `top` down past 0.
+
+    `paths` has an SVG path for each set of CSS classes. `ticks` are the sizes at the top and at the bottom.
+    """
+
+    paths: dict[str, str]
+    top: float
+    ticks: tuple[str, str]
+    names_fit_level: bool
 
 
-def asset(*names: str) -> str:
-    return "".join((_ASSETS / name).read_text("utf-8") for name in names)
-
-
-@functools.cache
-def _templates() -> "jinja2.Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS),
-        autoescape=True,
-        finalize=showable,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
+def _chart(explanation: Explanation, sides: marks.Sides) -> Chart:
+    positions = [sides.position(score) for score in explanation.scores]
+    high, low = max(0, *positions), min(0, *positions)
+    unit = _CHART_HEIGHT / (high - low or 1)
+    # Among many bars, each is widened so that it stays visible.
+    width = 0.7 if len(positions) <= 150 else max(1, len(positions) / 500)
+    bars: dict[str, list[str]] = {}
+    for place, (score, exact) in enumerate(zip(explanation.scores, explanation.exact)):
+        height = round(sides.position(score) * unit, 1)
+        if height:
+            classes = sides.of(score).colour.name + ("" if exact else " estimate")
+            bars.setdefault(classes, []).append(f"M{place + (1 - width) / 2:.2f} 0v{-height}h{width:.2f}V0z")
+    return Chart(
+        paths={classes: "".join(path) for classes, path in bars.items()},
+        top=round(-high * unit, 1),
+        ticks=(marks.strength(high), marks.strength(low)),
+        names_fit_level=len(explanation.tokens) * max(map(len, explanation.tokens)) <= 100,
     )
-    environment.globals |= {"marks": marks, "view": view, "chart": _chart, "zip": zip}
-    environment.filters |= {"commas": "{:,}".format, "percent": "{:.1%}".format}
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment
 
 
-def document(template: str, style: str, script: str = "", **fields: Any) -> str:
-    """A whole page, whose content security policy allows this style and this script and nothing else."""
+class CardView(NamedTuple):
+    """What card.html shows. `strongest` lists the tokens of the left side, then those of the right."""
 
-    def allowed(source: str) -> str:
-        return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'" if source else "'none'"
+    card: captions.Card
+    words: list[Word]
+    sides: marks.Sides
+    peak: float
+    statuses: list[str]
+    chart: Chart | None
+    strongest: list[list[marks.ScoredToken]]
 
-    policy = f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; base-uri 'none'"
-    return _templates().get_template(template).render(policy=policy, style=style, script=script, **fields)
+
+def _view(card: captions.Card) -> CardView:
+    explanation = card.explanation
+    parts, sides = marks.pieces(explanation), marks.sides_of(explanation)
+    peak = marks.peak(parts)
+    return CardView(
+        card=card,
+        words=[_word(part, is_verified, peak, sides) for part, is_verified in zip(parts, marks.verified(parts))],
+        sides=sides,
+        peak=peak,
+        statuses=marks.statuses(parts),
+        chart=_chart(explanation, sides) if explanation.scores else None,
+        strongest=[marks.strongest(explanation, side.sign, _LISTED) for side in sides],
+    )
 
 
-def page(explanations: Sequence[Explanation], remarks: Iterable[str] = (), title: str = "Explanations") -> str:
-    """A self-contained page. Each remark goes under the text of the explanation in the same place."""
-    marks.PAGE.check([explanation.text for explanation in explanations])
-    return document(
-        "cards.html", asset("page.css", "card.css"), title=title, cards=marks.with_remarks(explanations, remarks)
+def page(
+    explanations: Sequence[Explanation],
+    remarks: Iterable[str] = (),
+    labels: Iterable[str | None] = (),
+    origin: captions.Origin | None = None,
+) -> str:
+    """A self-contained page. Each remark and each true label belongs to the explanation in the same place."""
+    capacity.PAGE.check([explanation.text for explanation in explanations])
+    cards = captions.cards(explanations, remarks, labels)
+    return documents.document(
+        ASSETS / "cards.html",
+        style=documents.styles([ASSETS / "page.css", ASSETS / "card.css"]),
+        script=documents.bundle(ASSETS / "words.js"),
+        title=origin.title if origin else "Explanations",
+        origin=origin,
+        wrong=sum(card.is_wrong for card in cards),
+        views=map(_view, cards),
     )
 
 
 def fragment(explanations: Sequence[Explanation], footer: str = "") -> str:
-    """The same cards for use inside another page, whose text colour they take and whose style they leave alone."""
-    template = _templates().get_template("fragment.html")
-    return template.render(style=asset("card.css"), cards=marks.with_remarks(explanations, ()), footer=footer)
+    """The same cards with no script, for use inside another page. They take its text colour, and leave its style."""
+    views = map(_view, captions.cards(explanations, remarks=(), labels=()))
+    style = documents.styles([ASSETS / "card.css"])
+    return documents.fill(ASSETS / "fragment.html", style=style, views=views, footer=footer)

@@ -5,22 +5,23 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from matplotlib import font_manager
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
+from matplotlib.typing import ColorType
 
 from sentjax.errors import UserError
+from sentjax.printing import plain
 from sentjax.render import marks
-from sentjax.render.terminal import plain
 
 log = logging.getLogger(__name__)
 
-COLOURS = {"blue": "#2b83e2", "orange": "#e87610"}  # As in card.css.
-INK, QUIET = "#1b1f24", "#646b75"
+INK, QUIET, FAINT, LINE, WRONG = "#1b1f24", "#646b75", "#989ea7", "#d5d8dd", "#c62f3e"
 CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB", "Microsoft YaHei"),
     *("SimHei", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Arial Unicode MS", "Noto Sans CJK JP"),
@@ -30,7 +31,16 @@ _ATOM = re.compile(rf"\n| +|[{marks.HAN}]{{1,4}}|[^ \n{marks.HAN}]{{1,20}}")
 _LEADING = 1.65
 _TALLEST = 14_400  # 200 inches, where PDF readers stop.
 
-Atom = tuple[str, float, marks.Piece]  # Characters that are drawn together, their width, and what they are part of.
+Box = tuple[float, float, float, float]  # Left, top, right and bottom.
+
+
+class Atom(NamedTuple):
+    """Characters that are drawn together, their width, and the piece that they are part of."""
+
+    text: str
+    width: float
+    piece: marks.Piece
+    is_verified: bool
 
 
 @functools.cache
@@ -51,9 +61,14 @@ def fonts(texts: Iterable[str]) -> list[str]:
     return ["DejaVu Sans", *installed[:1]]
 
 
-def tint(share: float, sides: marks.Sides) -> tuple[float, ...]:
+def tint(share: float, sides: marks.Sides) -> tuple[float, float, float]:
     """The colour on white of a score that is `share` of the largest, from -1 to 1."""
-    return tuple(1 - 0.7 * abs(share) * (1 - channel) for channel in to_rgb(COLOURS[sides[share > 0].colour]))
+    red, green, blue = (1 - 0.7 * abs(share) * (1 - channel) for channel in to_rgb(sides.of(share).colour.hex))
+    return red, green, blue
+
+
+def _corners(boxes: Sequence[Box]) -> list[list[tuple[float, float]]]:
+    return [[(left, top), (right, top), (right, bottom), (left, bottom)] for left, top, right, bottom in boxes]
 
 
 class Sheet:
@@ -75,71 +90,86 @@ class Sheet:
         self._lacking |= set(text) - self._glyphs
         return "".join(character if character in self._glyphs else "\ufffd" for character in text)
 
-    def style(self, size: float, **more: Any) -> dict[str, Any]:
-        """Keywords for text that is drawn as it is written, dollar signs and all."""
-        return {"family": self.families, "size": size, "color": INK, "parse_math": False, "usetex": False} | more
+    def restyle(self, label: Text, size: float, colour: str = INK) -> None:
+        """Gives a label the sheet's fonts, and has it drawn as it is written, dollar signs and all."""
+        label.set(family=self.families, size=size, color=colour, parse_math=False, usetex=False)
 
     def _measure(self, text: str, size: float, weight: str = "normal") -> float:
         font = font_manager.FontProperties(family=self.families, size=size, weight=weight)
         # Matplotlib measures ink, so the bars make spaces and side bearings count.
-        full, bars = (text_to_path.get_text_width_height_descent(f"|{own}|", font, False)[0] for own in (text, ""))
+        full, _, _ = text_to_path.get_text_width_height_descent(f"|{text}|", font, ismath=False)
+        bars, _, _ = text_to_path.get_text_width_height_descent("||", font, ismath=False)
         return full - bars
 
-    def write(self, x: float, y: float, text: str, size: float, weight: str = "normal", **style: Any) -> float:
+    def fitted(self, text: str, size: float, room: float) -> str:
+        """The text on one line, cut short if it is wider than `room`."""
+        cuts = (self.drawable(marks.shortened(text, length)) for length in range(48, 0, -4))
+        return next(cut for cut in cuts if self.measure(cut, size) < room)
+
+    def write(
+        self, x: float, y: float, text: str, size: float, weight: str = "normal", colour: str = INK, align: str = "left"
+    ) -> float:
         """One line on the baseline `y`. Returns where it ends, if it is flush left."""
         text = self.drawable(" ".join(text.split()))
-        self.axes.text(x, y, text, **self.style(size, weight=weight, **style))
+        self.restyle(self.axes.text(x, y, text, weight=weight, ha=align), size, colour)
         return x + self.measure(text, size, weight)
 
-    def fill(self, boxes: Sequence[tuple[float, float, float, float]], colours: Sequence[Any]) -> None:
-        """Rectangles, each as left, top, right and bottom."""
-        corners = [[(left, top), (right, top), (right, low), (left, low)] for left, top, right, low in boxes]
-        self.axes.add_collection(PolyCollection(corners, facecolors=colours, linewidths=0, antialiaseds=False))
+    def fill(self, boxes: Sequence[Box], colours: Sequence[ColorType]) -> None:
+        self.axes.add_collection(PolyCollection(_corners(boxes), facecolors=colours, linewidths=0, antialiaseds=False))
 
-    def rule(self, left: float, right: float, y: float, color: str = "#d5d8dd", linestyle: str = "-") -> None:
-        self.axes.plot([left, right], [y, y], color=color, linestyle=linestyle, linewidth=0.6)
+    def outline(self, boxes: Sequence[Box]) -> None:
+        self.axes.add_collection(PolyCollection(_corners(boxes), facecolors="none", edgecolors=INK, linewidths=0.5))
+
+    def rule(self, left: float, right: float, y: float, colour: str = LINE, linestyle: str = "-") -> None:
+        self.axes.plot([left, right], [y, y], color=colour, linestyle=linestyle, linewidth=0.6)
 
     def _runs(self, parts: Sequence[marks.Piece], size: float, widest: float) -> Iterator[list[Atom]]:
         """What stays on one line: up to a space or the next Chinese word, so punctuation never opens a line."""
         run: list[Atom] = []
-        for part in parts:
+        for part, is_verified in zip(parts, marks.verified(parts)):
             for text in _ATOM.findall(self.drawable(part.text)):
-                apart = run and (run[-1][0].isspace() or text == "\n" or _HAN.match(text))
-                if apart or sum(atom[1] for atom in run) > widest:
+                may_break = run and (run[-1].text.isspace() or text == "\n" or _HAN.match(text))
+                if may_break or sum(atom.width for atom in run) > widest:
                     yield run
                     run = []
-                run.append((text, 0 if text == "\n" else self.measure(text, size), part))
-        yield run
+                run.append(Atom(text, 0 if text == "\n" else self.measure(text, size), part, is_verified))
+        if run:
+            yield run
 
     def marked(self, x: float, y: float, text: str, size: float, status: str) -> float:
         """Writes a word in the manner of its status."""
-        end = self.write(x, y, text, size, color="#989ea7" if status in ("dropped", "unread") else INK)
+        end = self.write(x, y, text, size, colour=FAINT if status in ("dropped", "unread") else INK)
         if status == "unknown":
-            self.rule(x, end, y + 0.2 * size, color=INK, linestyle=":")
+            self.rule(x, end, y + 0.2 * size, colour=INK, linestyle=":")
         if status == "unread":
-            self.rule(x, end, y - 0.28 * size, color=QUIET)
+            self.rule(x, end, y - 0.28 * size, colour=QUIET)
         return end
 
     def paragraph(
         self, left: float, right: float, top: float, parts: Sequence[marks.Piece], size: float, sides: marks.Sides
     ) -> float:
         """Wraps the pieces, coloured as `sides` says up to their largest score. Returns the bottom of the last line."""
-        x, y, peak, boxes, colours = left, top + 1.15 * size, marks.peak(parts), [], []
+        x, y, peak = left, top + 1.15 * size, marks.peak(parts)
+        boxes, colours, outlined = [], [], []
         for run in self._runs(parts, size, (right - left) / 3):
-            breaks = bool(run) and run[0][0] == "\n"
-            if breaks or (x > left and x + sum(width for text, width, _ in run if text.strip()) > right):
+            overflows = x > left and x + sum(atom.width for atom in run if atom.text.strip()) > right
+            if overflows or run[0].text == "\n":
                 x, y = left, y + _LEADING * size
             if y > _TALLEST:
                 raise UserError("The texts have more lines than a figure holds; give fewer, or use the html format.")
-            for text, width, part in run[breaks:]:
-                if part.score:
-                    pad = 0 if _HAN.match(text) else 0.6  # Chinese has no spaces for the colour to spread into.
-                    boxes.append((x - pad, y - 0.98 * size, min(x + width, right) + pad, y + 0.32 * size))
-                    colours.append(tint(part.score / peak, sides))
-                if text.strip():
-                    self.marked(x, y, text, size, part.status)
-                x += width
+            for atom in run:
+                if atom.piece.score and atom.width:
+                    pad = 0 if _HAN.match(atom.text) else 0.6  # Chinese has no spaces for the colour to spread into.
+                    box = (x - pad, y - 0.98 * size, min(x + atom.width, right) + pad, y + 0.32 * size)
+                    boxes.append(box)
+                    colours.append(tint(atom.piece.score / peak, sides))
+                    if atom.is_verified:
+                        outlined.append(box)
+                if atom.text.strip():
+                    self.marked(x, y, atom.text, size, atom.piece.status)
+                x += atom.width
         self.fill(boxes, colours)
+        self.outline(outlined)
         return y + 0.5 * size
 
     def finish(self, height: float) -> Figure:

@@ -2,21 +2,22 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sentjax.printing import plain
-from sentjax.render import marks
+from sentjax.render import captions, marks
 
 if TYPE_CHECKING:
     from sentjax.explanation import Explanation, Prediction
 
-_RAMPS = {"blue": (195, 153, 117, 75, 33), "orange": (230, 223, 216, 215, 208)}  # Of a terminal's 256 colours.
-_STYLES = {"unknown": "4", "dropped": "2", "unread": "2;9"}
-_SIGNS = {"unknown": "?", "dropped": "x", "unread": "~"}
+_HAN = re.compile(f"[{marks.HAN}]")
+
+_BOLD, _DIM, _STRUCK_OUT = "1", "2", "7;9"
+_STATUS_STYLES = {"unknown": "4", "dropped": "2", "unread": "2;9"}
+_STATUS_SIGNS = {"unknown": "?", "dropped": "x", "unread": "~"}
 _FAINT = 0.05  # A score below this share of the largest is left unmarked.
 _LISTED, _LISTED_WIDTH = 5, 40
-
-_HAN = re.compile(f"[{marks.HAN}]")
 
 
 def _line(text: str) -> str:
@@ -29,63 +30,78 @@ def _styled(text: str, *codes: str) -> str:
     return "\n".join(f"\x1b[{style}m{line}\x1b[0m" if style and line else line for line in text.split("\n"))
 
 
+def _heading(prediction: "Prediction", colour: bool) -> str:
+    return _styled(_line(captions.verdict(prediction)), _BOLD if colour else "")
+
+
 def _background(share: float, sides: marks.Sides) -> str:
     """Black on a colour, for a score that is `share` of the largest, from -1 to 1."""
-    ramp = _RAMPS[sides[share > 0].colour]
-    return "" if abs(share) < _FAINT else f"38;5;16;48;5;{ramp[min(int(abs(share) * len(ramp)), len(ramp) - 1)]}"
+    if abs(share) < _FAINT:
+        return ""
+    ramp = sides.of(share).colour.ramp
+    step = min(int(abs(share) * len(ramp)), len(ramp) - 1)
+    return f"38;5;16;48;5;{ramp[step]}"
 
 
-def _coloured(parts: list[marks.Piece], sides: marks.Sides) -> list[str]:
-    peak = marks.peak(parts)
-    text = "".join(
-        _styled(plain(part.text), _background((part.score or 0) / peak, sides), _STYLES.get(part.status, ""))
-        for part in parts
-    )
-    ramp = "".join(_styled(" ", _background(step / 10, sides)) for step in range(-9, 10, 2))
-    scale = f" {ramp} ".join(marks.ends(parts))
-    keys = [_styled(marks.STATUSES[name], _STYLES[name]) for name in marks.statuses(parts)]
-    return [text, "  ".join([f"{_line(sides[0].meaning)} {scale} {_line(sides[1].meaning)}", *keys])]
+def _coloured(parts: Sequence[marks.Piece], sides: marks.Sides) -> list[str]:
+    """The text, and its legend."""
+    peak, text = marks.peak(parts), []
+    for part, is_verified in zip(parts, marks.verified(parts)):
+        background = _background((part.score or 0) / peak, sides)
+        weight = _BOLD if is_verified else ""
+        text.append(_styled(plain(part.text), weight, background, _STATUS_STYLES.get(part.status, "")))
+    ramp = "".join(_styled(" ", _background(sides.position(step / 10), sides)) for step in range(-9, 10, 2))
+    end = marks.strength(peak)
+    scale = f"{_line(sides.left.meaning)} {end} {ramp} {end} {_line(sides.right.meaning)}"
+    keys = [_styled(marks.STATUSES[name], _STATUS_STYLES[name]) for name in marks.statuses(parts)]
+    return ["".join(text), "  ".join([scale, *keys])]
 
 
-def _annotated(parts: list[marks.Piece]) -> list[str]:
-    peak, text, touches = marks.peak(parts), [], False
+def _annotated(parts: Sequence[marks.Piece]) -> list[str]:
+    """The text with scores in brackets, and its legend if it needs one."""
+    peak, text, follows_token = marks.peak(parts), [], False
     for part in parts:
-        shown = abs(part.score or 0) >= _FAINT * peak
-        tag = (marks.number(part.score or 0, peak) if shown else "") + _SIGNS.get(part.status, "")
-        if touches and part.score is not None and _HAN.match(part.text):  # Or a score would seem to cover both words.
-            text.append(" ")
-        touches = part.score is not None
-        text.append(plain(part.text) + (f"[{tag}]" if tag and part.text.strip() else ""))
-    legend = "  ".join(f"[{_SIGNS[name]}] {marks.STATUSES[name]}" for name in marks.statuses(parts))
-    return ["".join(text), *filter(None, [legend])]
+        score = part.score or 0
+        tag = marks.signed(score, peak, part.exact) if abs(score) >= _FAINT * peak else ""
+        tag += _STATUS_SIGNS.get(part.status, "")
+        if follows_token and part.score is not None and _HAN.match(part.text):
+            text.append(" ")  # Or a score would seem to cover both words.
+        follows_token = part.score is not None
+        text.append(plain(part.text))
+        if tag and part.text.strip():
+            text.append(f"[{tag}]")
+    legend = "  ".join(f"[{_STATUS_SIGNS[name]}] {marks.STATUSES[name]}" for name in marks.statuses(parts))
+    return ["".join(text), legend] if legend else ["".join(text)]
 
 
-def _listed(explanation: "Explanation", side: marks.Side, sign: int) -> str:
+def _listed(explanation: "Explanation", side: marks.Side) -> str:
     largest = max(map(abs, explanation.scores))
     entries = [
-        f"{plain(marks.shortened(token, _LISTED_WIDTH))} {marks.number(score, largest)}"
-        for token, score in marks.strongest(explanation, sign, _LISTED)
+        f"{plain(marks.shortened(token.text, _LISTED_WIDTH))} {marks.signed(token.score, largest, token.exact)}"
+        for token in marks.strongest(explanation, side.sign, _LISTED)
     ]
     return f"{_line(side.meaning)}: {', '.join(entries) or 'nothing'}"
 
 
 def show(explanation: "Explanation", colour: bool, remark: str = "") -> str:
     """A heading, the text with its scores as colours or else in brackets, a legend, and the strongest tokens."""
-    lines = [_styled(_line(marks.verdict(explanation)), "1" * colour)]
+    heading = _heading(explanation, colour)
     if explanation.scores:
         parts, sides = marks.pieces(explanation), marks.sides_of(explanation)
-        lines[0] += "  " + _styled(_line(marks.caption(explanation)), "2" * colour)
+        lines = [heading + "  " + _styled(_line(captions.method(explanation)), _DIM if colour else "")]
         lines += _coloured(parts, sides) if colour else _annotated(parts)
-        lines += [_listed(explanation, sides[1], 1), _listed(explanation, sides[0], -1)]
+        lines += [_listed(explanation, sides.of(1)), _listed(explanation, sides.of(-1))]
     else:
-        lines.append(plain(marks.shortened(explanation.text, 200)))
-    lines += [f"note: {_line(explanation.note)}"] if explanation.note else []
-    return "\n".join([*lines, *filter(None, [_line(remark)])]) + "\n"
+        lines = [heading, plain(marks.shortened(explanation.text, 200))]
+    estimates = captions.estimates(explanation, "those in bold" if colour else "those without that sign")
+    note = f"note: {explanation.note}" if explanation.note else ""
+    lines += [_line(footer) for footer in (estimates, note, remark) if footer]
+    return "\n".join(lines) + "\n"
 
 
 def strike(prediction: "Prediction", spans: list[tuple[int, int]], colour: bool, remark: str) -> str:
     """A heading, the text with ordered spans struck out or else as in `[-word-]`, and a remark."""
     edges = [0, *itertools.chain.from_iterable(spans), len(prediction.text)]
     parts = [plain(prediction.text[start:end]) for start, end in itertools.pairwise(edges)]
-    parts[1::2] = [_styled(part, "7;9") if colour else f"[-{part}-]" for part in parts[1::2]]
-    return "\n".join([_styled(_line(marks.verdict(prediction)), "1" * colour), "".join(parts), _line(remark), ""])
+    parts[1::2] = [_styled(part, _STRUCK_OUT) if colour else f"[-{part}-]" for part in parts[1::2]]
+    return "\n".join([_heading(prediction, colour), "".join(parts), _line(remark), ""])

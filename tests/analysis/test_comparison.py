@@ -6,11 +6,12 @@ import json
 import encoders
 import numpy as np
 import pytest
+from lexicon import Hasty, Lexicon
 from scipy.special import softmax
 
 import sentjax
 from sentjax.analysis import compare, comparison_views
-from sentjax.analysis.comparison import align
+from sentjax.analysis.alignment import align
 
 WEIGHTS = {"great": 3, "fine": 2, "slow": -1, "dull": -2}
 TEXTS = ["great fine slow", "dull, fine and great", "fine", "?"]
@@ -29,8 +30,8 @@ def linear(names=("negative", "positive"), **changes):
 
 def test_it_finds_where_two_models_differ():
     comparison = compare(linear(), linear(("POS", "NEG"), slow=4), TEXTS)
-    assert [pair.correlation for pair in comparison.pairs] == [pytest.approx(-0.5), pytest.approx(1), None, None]
-    np.testing.assert_allclose(comparison.pairs[0].scores, [[3, 2, -1], [3, 2, 4]])
+    assert [pair.correlation for pair in comparison.alignments] == [pytest.approx(-0.5), pytest.approx(1), None, None]
+    np.testing.assert_allclose(comparison.alignments[0].scores, [[3, 2, -1], [3, 2, 4]])
     assert [record["row"] for record in comparison.texts()] == [0, 1, 2, 3]
     slow = {"word": "slow", "target": "positive", "count": 1, "first": pytest.approx(-1 / 3), "second": 1}
     assert comparison.words()[0] == slow
@@ -43,13 +44,15 @@ def test_tokens_are_joined_where_they_overlap():
     (base,) = linear().explain("abcdefgh")
 
     def cut(spans, scores, last="known"):
-        return dataclasses.replace(base, spans=spans, scores=scores, status=["known"] * (len(spans) - 1) + [last])
+        status = ["known"] * (len(spans) - 1) + [last]
+        return dataclasses.replace(base, spans=spans, scores=scores, status=status, exact=[s != 2 for s in scores])
 
     pair = align(
         cut([(0, 2), (2, 3), (3, 4), (5, 6), (7, 8)], [1, 2, 3, 4, 5]),
         cut([(0, 1), (1, 3), (3, 4), (7, 8)], [10, 20, 40, 0], "unread"),
     )
     assert pair.tokens == ["abc", "d"] and pair.scores.tolist() == [[3, 3], [30, 40]]
+    assert pair.exact.tolist() == [[False, True], [True, True]]
 
 
 def test_other_class_names_need_two_targets():
@@ -64,7 +67,17 @@ def test_other_class_names_need_two_targets():
 def test_among_three_classes_the_target_is_the_first_models_answer():
     names = ("negative", "neutral", "positive")
     comparison = compare(linear(names), linear(names[::-1], dull=5), ["dull", "great", "dull slow"])
-    assert [pair.second.target for pair in comparison.pairs] == ["negative", "positive", "negative"]
+    assert [pair.second.target for pair in comparison.alignments] == ["negative", "positive", "negative"]
+
+
+@pytest.mark.parametrize("minutes, estimated, error", [(3, 1, pytest.approx((2 + 1 + 0.5) / 3 / 4)), (20, 0, None)])
+def test_scores_are_estimated_when_exact_ones_would_take_too_long(caplog, minutes, estimated, error):
+    comparison = compare(Lexicon(), Hasty(forecast=1000), ["a great but dull plot is fine"], minutes=minutes)
+    summary, (record,) = comparison.summary(), comparison.texts()
+    assert (summary["estimated"], summary["estimate_error"]) == (estimated, error)
+    assert all(record["first_exact"]) and sum(record["second_exact"]) == (3 if estimated else 7)
+    footnote = comparison_views.figure(comparison).axes[0].texts[-1].get_text()
+    assert ("off by 0.29" in footnote) == ("estimates" in caplog.text) == bool(estimated)
 
 
 def test_the_figure_shows_the_words_that_differ():
@@ -92,6 +105,8 @@ def test_the_command_writes_each_format(cli, run_dir, tmp_path, quick_compiles):
         (["--text=dull", "--run=imdb"], "twice"),
         (["--text=?"], "no words"),
         (["--text=dull", "--mask=unk"], "pretrained encoders"),
+        (["--text=dull", "--format=csv", "--top=3"], "--top"),
+        (["--text=dull", "--minutes=0"], "minutes"),
         (["--text=dull", "--figure=a.gif"], "suffix"),
     ],
 )

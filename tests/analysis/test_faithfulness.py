@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sentjax
-from sentjax.analysis.faithfulness import Comparison, agreement, compare_methods, erasure, lime
+from sentjax.analysis.faithfulness import Measurements, agreement, compare_methods, erasure, lime
 from sentjax.datasets import Examples
 from sentjax.tasks import softmax
 
@@ -49,7 +49,9 @@ def test_true_weights_beat_a_control_and_mistakes_have_no_agreement(additive):
 def test_intervals_have_the_usual_width_and_differences_are_paired():
     values = np.random.default_rng(0).normal(size=100)
     seconds = np.array([50] + [1.0] * 99)
-    comparison = Comparison({"a": {"x": values + 0.01, "seconds": seconds}, "b": {"x": values, "seconds": 3 * seconds}})
+    comparison = Measurements(
+        {"a": {"x": values + 0.01, "seconds": seconds}, "b": {"x": values, "seconds": 3 * seconds}}
+    )
     estimate, low, high = comparison.mean("b", "x")
     assert estimate == values.mean() and high - low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.05)
     assert comparison.difference("a", "b", "x") == pytest.approx((0.01,) * 3)
@@ -58,7 +60,7 @@ def test_intervals_have_the_usual_width_and_differences_are_paired():
 
 @pytest.mark.parametrize(
     ("text", "methods", "message"),
-    [("?", ["random"], "no words"), (TEXT, ["shap"], "Unknown method"), (TEXT, {"own": lambda *_: [1]}, "1 scores")],
+    [("...", ["random"], "no words"), (TEXT, ["shap"], "Unknown method"), (TEXT, {"own": lambda *_: [1]}, "1 scores")],
 )
 def test_mistakes_are_named(additive, text, methods, message):
     with pytest.raises(sentjax.UserError, match=message):

@@ -6,6 +6,7 @@ import samples
 from lexicon import Lexicon, reviews
 
 from experiments import figure4
+from sentjax.analysis import summarize
 from sentjax.cli import inputs
 
 
@@ -21,15 +22,22 @@ def data(tmp_path, lexicon):
     return f"--data={samples.write_csv(tmp_path / 'reviews.csv', examples.texts, labels, id=examples.columns['id'])}"
 
 
-def test_only_errors_gives_the_cases_of_the_report(cli, data, tmp_path):
+def test_only_errors_gives_the_cases_of_the_report(cli, data):
     records = [json.loads(line) for line in cli("explain", data, "--only=errors", "--format=json")[1].splitlines()]
-    assert cli("report", data, f"--output={tmp_path / 'report.html'}")[:2] == (0, "")
-    page = (tmp_path / "report.html").read_text("utf-8")
-    cases = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["cases"]
-    assert [record["id"] for record in records] == [f"r{case['row'] - 1}" for case in cases] and len(cases) == 12
+    assert [record["id"] for record in records] == [f"r{row}" for row in summarize(Lexicon(), reviews()).cases]
     assert (records[0]["truth"], records[0]["fix"]) == ("positive", "But the script is very awful!")
     for format in ("text", "html"):
         assert "without the sentence “But the script" in cli("explain", data, "--only=errors", f"--format={format}")[1]
+
+
+def test_pages_name_their_model_and_data_and_say_when_a_limit_cut_it(cli, data, tmp_path):
+    status, _, err = cli("report", data, "--limit=45", f"--output={tmp_path / 'report.html'}")
+    assert status == 0 and "the column 'id': its values hardly repeat" in err
+    explained = cli("explain", data, "--limit=45", "--format=html")[1]
+    for page in (explained, (tmp_path / "report.html").read_text("utf-8")):
+        assert "<title>Model lexicon on reviews.csv</title>" in page and "The first 45 of 52 texts" in page
+    assert explained.count("wrong: labelled negative") == 5
+    assert "--limit" not in cli("explain", data, "--limit=52", "--format=html")[1]
 
 
 def test_no_mistakes_is_no_error(cli, data):
@@ -70,6 +78,7 @@ def test_colour_needs_a_terminal_and_no_objection(cli, lexicon, monkeypatch, ter
         ("explain --text=great --counterfactual --unit=sentence", "--unit does not apply"),
         ("explain DATA --output=TMP/a.png", "at most 20 texts"),
         ("report", "--data"),
+        ("report DATA --by=town --output=TMP/a.html", "no column 'town'"),
         ("report DATA --output=TMP/a.pdf", "names no format"),
         ("report DATA --output=TMP", "is a folder"),
     ],
@@ -86,7 +95,7 @@ def test_a_report_on_a_run_shows_its_training(cli, run_dir, reviews_csv, tmp_pat
         == 0
     )
     page = output.read_text("utf-8")
-    assert "<title>epoch 8:" in page and "Seen in training" in page and "<b>shop</b>" in page
+    assert "<title>epoch 8:" in page and "Seen in training" in page and "<b><bdi>shop</bdi></b>" in page
 
 
 def test_figure_4_is_redrawn(monkeypatch, capsys, tmp_path):

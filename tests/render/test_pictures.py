@@ -1,14 +1,19 @@
+import dataclasses
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from lexicon import ESCAPES, MARKUP, Lexicon
+from lexicon import ESCAPES, MARKUP, Lexicon, estimated
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 
+import sentjax
 from sentjax import render
+from sentjax.analysis.faithfulness import compare_methods
+from sentjax.attribution import METHODS
 from sentjax.errors import UserError
-from sentjax.render import figures, pages, sheet
+from sentjax.render import figures, pages, palette, sheet
 
 HOSTILE = f"$\\frac{{$ a great {MARKUP} {ESCAPES} \U000f0000 film"
 
@@ -25,12 +30,13 @@ def test_each_format_takes_any_text(tmp_path, format, start):
         assert not [node for node in ElementTree.parse(path).iter() if node.tag.endswith(("script", "img"))]
 
 
-def test_the_bars_are_the_scores():
-    drawn = figures.figure(Lexicon().explain("dull but great"))
+@pytest.mark.parametrize("target", ["negative", "positive"])
+def test_the_bars_are_the_scores_and_a_class_keeps_its_side(target):
+    drawn = figures.figure(Lexicon().explain("dull but great", target=target))
     (chart,) = drawn.axes[0].child_axes
     (bars,) = chart.collections
     assert [segment[1, 1] for segment in bars.get_segments()] == [-1, 0, 2]
-    assert [to_hex(colour) for colour in bars.get_colors()[::2]] == [sheet.COLOURS["orange"], sheet.COLOURS["blue"]]
+    assert [to_hex(colour) for colour in bars.get_colors()[::2]] == [palette.ORANGE.hex, palette.BLUE.hex]
     assert [label.get_text() for label in chart.get_xticklabels()] == ["dull", "but", "great"]
 
 
@@ -73,12 +79,72 @@ def test_limits_and_unknown_formats_are_refused(tmp_path):
 
 
 def test_a_page_escapes_texts_labels_and_remarks():
-    page = pages.page(Lexicon(("bad", MARKUP)).explain(f"great {MARKUP}"), [MARKUP], title=MARKUP)
-    assert "<img" not in page and "<script" not in page and "<!--" not in page and "{{7*7}}" in page
+    page = pages.page(
+        Lexicon(("bad", MARKUP)).explain(f"great {MARKUP}"), [MARKUP], ["bad"], render.Origin(MARKUP, MARKUP, 1)
+    )
+    assert "<img" not in page and page.count("<script") == 1 and "<!--" not in page and "{{7*7}}" in page
 
 
 def test_explanations_draw_themselves_in_a_notebook():
     explanations = Lexicon().explain(["a great film"] * 25)
     assert explanations == list(Lexicon().explanations(["a great film"] * 25))
-    assert 'data-tip="+2.00"' in explanations[0]._repr_html_()
+    assert 'data-tip="supports positive\n2.00"' in explanations[0]._repr_html_()
     assert explanations._repr_html_().count("<article") == 20 and "20 of 25" in explanations._repr_html_()
+
+
+def tooltips(html):
+    return dict(reversed(word) for word in re.findall(r'data-tip="([^"]*)"[^>]*>([^<]*)', html))
+
+
+def test_a_tooltip_names_the_class_and_reads_the_same_for_either_answer():
+    liked, disliked = (tooltips(pages.fragment([one])) for one in Lexicon().explain(["a great", "a great awful"]))
+    assert liked["great"] == disliked["great"] == "supports positive\n2.00"
+    assert (disliked["awful"], disliked["a"]) == ("supports negative\n3.00", "no effect")
+
+
+def test_a_small_score_is_not_rounded_to_nothing():
+    small = dataclasses.replace(Lexicon().explain("great plot film")[0], scores=[2, 0.0042, -1e-6])
+    assert list(tooltips(pages.fragment([small])).values())[1:] == ["supports positive\n0.0042", "next to no effect"]
+
+
+def test_each_of_several_classes_has_its_own_colour():
+    html = pages.fragment(Lexicon(("bad", "good", "odd")).explain(["awful", "great", "weird dull"]))
+    assert re.findall(r'<span class="(\w+) s\d+"', html) == ["orange", "purple", "blue", "grey"]
+
+
+@pytest.mark.parametrize("exact, error", [(1, "off by 0.50 on average"), (0, "error is not known")])
+def test_pages_notebooks_and_figures_mark_estimates(exact, error):
+    guessed = estimated(Lexicon().explain("dull but great")[0], exact)
+    for html in (pages.page([guessed]), guessed._repr_html_()):
+        assert tooltips(html)["dull"] == "supports negative\n≈1.25\nan estimate" and error in html
+        assert len(re.findall(r'class="[^"]*verified"', html)) == exact
+    sheet_axes = figures.figure([guessed]).axes[0]
+    (bars,) = sheet_axes.child_axes[0].collections
+    assert [colour[3] == 1 for colour in bars.get_colors()] == guessed.exact
+    assert error in " ".join(word.get_text() for word in sheet_axes.texts)
+    assert "≈" not in pages.page(Lexicon().explain("dull but great"))
+
+
+def test_a_wrong_prediction_is_marked_in_a_figure():
+    drawn = figures.figure(Lexicon().explain(["great", "dull"]), labels=["negative", "negative"])
+    assert [word.get_text() for word in drawn.axes[0].texts].count("wrong: labelled negative") == 1
+
+
+def test_a_path_is_checked_before_the_texts_are_explained(run_dir):
+    unexplained = (pytest.fail("The work began.") for _ in range(1))
+    with pytest.raises(UserError, match="belongs to the run"):
+        render.save(unexplained, run_dir / "result.json", "html")
+
+
+def test_a_registered_method_has_pictures_and_can_be_measured(monkeypatch):
+    monkeypatch.setattr(METHODS, "_parts", dict(METHODS))
+
+    @sentjax.register_method("letters_in_pictures")
+    def letters(classifier, text):
+        return [float(end - start) for start, end in classifier.read(text).spans]
+
+    explanations = Lexicon().explain("a great plot", method="letters_in_pictures")
+    assert tooltips(pages.page(explanations))["great"].endswith("\n5.00")
+    assert "letters in pictures" in " ".join(word.get_text() for word in figures.figure(explanations).axes[0].texts)
+    measured = compare_methods(Lexicon(), ["a great plot"], ["letters_in_pictures"])
+    assert measured.mean("letters_in_pictures", "comprehensiveness_log_odds").estimate == 2

@@ -2,7 +2,7 @@ import re
 
 import pytest
 import samples
-from lexicon import ESCAPES, Lexicon
+from lexicon import ESCAPES, Lexicon, estimated
 
 from sentjax.render import marks, terminal
 
@@ -76,3 +76,11 @@ def test_overlapping_phrases_share_their_words_by_the_mean():
         ("dull", -1),
         ("film", -1),
     ]
+
+
+def test_estimates_are_marked_and_their_error_is_given():
+    guessed = estimated(Lexicon().explain("dull but great")[0], exact=1)
+    _, text, _, against, note = terminal.show(guessed, colour=False).splitlines()
+    assert (text, against) == ("dull[≈-1.25] but great[+2.00]", "supports negative: dull ≈-1.25")
+    assert "off by 0.50" in note
+    assert re.findall(r"\[1;[\d;]*m(\w+)", terminal.show(guessed, colour=True)) == ["great"]
