@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,22 @@ def python(*arguments, devices=1, check=True, **options):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, **options)
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def copy_of_checkout(folder):
+    """Copies the files that git does not ignore, so that building them leaves nothing in the checkout."""
+    listed = subprocess.run(
+        ["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT, capture_output=True, check=True
+    )
+    for name in os.fsdecode(listed.stdout).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    return folder
+
+
+def run(*command, check=True, **options):
+    """Runs a program, and gives what it printed."""
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert not check or done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
+    return done.stdout.strip()
