@@ -72,10 +72,7 @@ def python(*arguments, devices=1, check=True, **options):
 
 def copy_of_checkout(folder):
     """Copies the files that git does not ignore, so that building them leaves nothing in the checkout."""
-    listed = subprocess.run(
-        ["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT, capture_output=True, check=True
-    )
-    for name in os.fsdecode(listed.stdout).split("\0"):
+    for name in run("git", "ls-files", "-coz", "--exclude-standard", cwd=ROOT).split("\0"):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)

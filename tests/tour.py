@@ -19,7 +19,7 @@ TEXT = "The plot was dull, but what a wonderful ending! :)"
 TINY = "--config.options.embed_dim=8 --epochs=1"
 COMMANDS = f"""
 sentjax train --data=reviews.csv --model=lstm --config.vectors=word2vec {TINY} --config.options.hidden=4 --workdir=lstm
-sentjax train --data=posts.csv --model=nb --config.stem=True --config.pos_tags=True --config.characters=False --workdir=zh
+sentjax train --data=posts.csv --model=nb --config.stem=True --config.stop_words=english --workdir=zh
 sentjax predict --run=zh --input=posts.csv --output=posts.xlsx
 sentjax predict --run=zh --input=posts.xlsx --output=posts.parquet
 sentjax evaluate --run=lstm --data=sst
@@ -28,7 +28,7 @@ sentjax explain --text="{TEXT}" --counterfactual
 sentjax explain --text="{TEXT}" --run=lstm --exact=2
 sentjax compare --text="{TEXT}" --run=imdb --run=lstm --figure=comparison.svg
 sentjax sweep --data=reviews.csv --model=nb --vary=vocab_size=10,20 --workdir=sweep
-sentjax reproduce --table=weibo --data=posts.csv --rows=textcnn --seeds=1 --config.stop_words=none {TINY} --workdir=table
+sentjax reproduce --table=weibo --data=posts.csv --rows=textcnn --seeds=1 --config.stop_words=none {TINY} --workdir=t
 sentjax benchmark --lengths=16 --options='{{"width": 8}}' --engines=incremental,vmap
 sentjax models
 """

@@ -2,7 +2,7 @@
 
 import collections
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,10 @@ SHINGLE = 8
 _SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
-def _words(text: str) -> list[bytes]:
-    return text.lower().replace("<br />", " ").encode(errors="replace").translate(_SPACES).split()
+def _shingles(text: str, step: int) -> Iterator[tuple[bytes, ...]]:
+    """The runs of `SHINGLE` words that start at every `step`-th word."""
+    words = text.lower().replace("<br />", " ").encode(errors="replace").translate(_SPACES).split()
+    return zip(*(words[start::step] for start in range(SHINGLE)))
 
 
 def shared_words(texts: Sequence[str], corpus: Iterable[str]) -> np.ndarray:
@@ -22,12 +24,13 @@ def shared_words(texts: Sequence[str], corpus: Iterable[str]) -> np.ndarray:
     be probed at every eighth.
     """
     holders = collections.defaultdict(set)
-    for number, words in enumerate(map(_words, texts)):
-        for shingle in zip(*(words[start:] for start in range(SHINGLE))):
+    for number, text in enumerate(texts):
+        for shingle in _shingles(text, step=1):
             holders[shingle].add(number)
     most = np.zeros(len(texts), int)
-    for words in map(_words, corpus):
-        if found := holders.keys() & zip(*(words[start::SHINGLE] for start in range(SHINGLE))):
-            for number, count in collections.Counter(n for shingle in found for n in holders[shingle]).items():
-                most[number] = max(most[number], SHINGLE * count)
+    for other in corpus:
+        shared = holders.keys() & _shingles(other, step=SHINGLE)
+        counts = collections.Counter(number for shingle in shared for number in holders[shingle])
+        for number, count in counts.items():
+            most[number] = max(most[number], SHINGLE * count)
     return most

@@ -5,6 +5,7 @@ import tarfile
 import zipfile
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from sentjax.downloads import fetch, provided
 from sentjax.errors import UserError
 
 _URL = "https://www.cs.jhu.edu/~ozaidan/rationales/review_polarity_rationales.zip"
-_MEMBER = re.compile(r"withRats_(?:neg|pos)/(neg|pos)R_(\d+)\.txt$")
+_MEMBER = re.compile(r"withRats_(?:neg|pos)/(?P<label>neg|pos)R_(?P<number>\d+)\.txt$")
+
+
+class _Review(NamedTuple):
+    number: int
+    label: str
+    text: str
+    evidence: list[tuple[int, int]]
 
 
 def _members(path: Path) -> dict[str, bytes]:
@@ -21,7 +29,8 @@ def _members(path: Path) -> dict[str, bytes]:
         with zipfile.ZipFile(path) as folder:
             return {name: folder.read(name) for name in folder.namelist()}
     with tarfile.open(path) as archive:
-        return {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
+        files = ((member.name, archive.extractfile(member)) for member in archive)
+        return {name: file.read() for name, file in files if file}
 
 
 def _unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
@@ -41,13 +50,19 @@ def load_rationales() -> Examples:
         members = _members(path)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError(f"{path} is truncated or damaged; delete or replace it.") from error
-    rows = []
+    reviews = []
     for name, content in members.items():
+        match = _MEMBER.search(name)
         text, evidence = _unmark(content.decode("latin-1"))
-        if evidence and (match := _MEMBER.search(name)):
-            rows.append((int(match[2]), int(match[1] == "pos"), text, evidence))
-    if not rows:
+        if match and evidence:
+            reviews.append(_Review(int(match["number"]), match["label"], text, evidence))
+    if not reviews:
         raise UserError(f"{path} holds no review with marked evidence; delete or replace it.")
-    numbers, labels, texts, spans = map(list, zip(*sorted(rows)))
-    columns = {"number": numbers, "evidence": spans}
-    return Examples("rationales", texts, np.array(labels, np.int32), ("negative", "positive"), columns)
+    reviews.sort()
+    return Examples(
+        name="rationales",
+        texts=[review.text for review in reviews],
+        labels=np.array([review.label == "pos" for review in reviews], np.int32),
+        class_names=("negative", "positive"),
+        columns={"number": [one.number for one in reviews], "evidence": [one.evidence for one in reviews]},
+    )

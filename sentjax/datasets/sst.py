@@ -32,7 +32,8 @@ def _joined(grade: int, left: _Phrase, right: _Phrase) -> _Phrase:
 
 def _phrases(tree: str) -> list[_Phrase]:
     """Every node of a bracketed binary tree, the root last."""
-    phrases, opened, unjoined = [], [], []
+    phrases, opened = [], []
+    unjoined: list[_Phrase] = []
     for bracket in _BRACKET.finditer(tree):
         if bracket["grade"]:
             opened.append(bracket)

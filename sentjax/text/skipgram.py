@@ -90,7 +90,7 @@ def _epoch(ids: np.ndarray, texts: np.ndarray, counts: np.ndarray, rng: np.rando
     frequent_count = np.clip(1e3, 1e-4 * len(ids), 1e-3 * len(ids))
     rarity = frequent_count / np.maximum(counts, 1)
     is_kept = rng.random(len(ids), np.float32) < (np.sqrt(rarity) + rarity).astype(np.float32)[ids]
-    padding = -np.count_nonzero(is_kept) % (_STEPS * _ROWS * _ROW_LENGTH)
+    padding = -int(is_kept.sum()) % (_STEPS * _ROWS * _ROW_LENGTH)
     id_rows = np.pad(ids[is_kept], (0, padding)).reshape(-1, _ROW_LENGTH)
     text_rows = np.pad(texts[is_kept], (0, padding), constant_values=_NO_TEXT).reshape(-1, _ROW_LENGTH)
 
