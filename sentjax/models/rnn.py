@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import flax.linen as nn
 import jax
@@ -10,6 +10,7 @@ import jax.numpy as jnp
 
 from sentjax.errors import check_choice
 from sentjax.models.layers import Array, mask, valid
+from sentjax.types import Tree
 
 Carry = tuple[Array, ...]
 
@@ -60,45 +61,71 @@ def _advance(cell: Cell, valid_B1: Array, carry: Carry, input_BG: Array, state_B
     return tuple(jnp.where(valid_B1, new, old) for new, old in zip(cell.step(carry, input_BG, state_BG), carry))
 
 
+class Outputs(NamedTuple):
+    """The output after each step [L, B, H], and after the last [B, H]."""
+
+    every: Array
+    last: Array
+
+
+class Steps(NamedTuple):
+    """What each step started from. Every array has a first axis L."""
+
+    valid: Array
+    carry: Carry
+    input: Array
+    state: Array
+
+
 def _scan(
     cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array, save: bool = False
-) -> tuple[Array, Any]:
-    """The output after each step [L, B, H], and with `save` what each step started from."""
+) -> tuple[Outputs, Steps]:
+    """Without `save`, the steps' carries and states are None."""
 
-    def step(carry: Carry, row: Any) -> tuple[Carry, Any]:
+    def step(carry: Carry, row: tuple[Array, Array]) -> tuple[Carry, Tree]:
         input_BG, valid_B1 = row
         state_BG = carry[0] @ kernel_HG
         new = _advance(cell, valid_B1, carry, input_BG, state_BG)
-        return new, (new[0], (carry, state_BG) if save else None)
+        return new, (new[0], carry, state_BG) if save else (new[0], None, None)
 
-    start = (jnp.zeros((inputs_LBG.shape[1], len(kernel_HG)), inputs_LBG.dtype),) * cell.states
-    return jax.lax.scan(step, start, (inputs_LBG, valid_LB1), reverse=reverse)[1]
+    start = _zeros(cell, kernel_HG, inputs_LBG)
+    last, (outputs_LBH, carries, states_LBG) = jax.lax.scan(step, start, (inputs_LBG, valid_LB1), reverse=reverse)
+    return Outputs(outputs_LBH, last[0]), Steps(valid_LB1, carries, inputs_LBG, states_LBG)
+
+
+def _zeros(cell: Cell, kernel_HG: Array, inputs_LBG: Array) -> Carry:
+    return (jnp.zeros((inputs_LBG.shape[1], len(kernel_HG)), inputs_LBG.dtype),) * cell.states
 
 
 # Autodiff would save a dozen arrays a step, and add up the kernel's gradient step by step, which rewrites the whole
 # matrix each time. Here each step's gates are recomputed, and one large product gives the kernel's gradient.
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _unroll(cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array) -> Array:
+def _unroll(cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array) -> Outputs:
     return _scan(cell, reverse, kernel_HG, inputs_LBG, valid_LB1)[0]
 
 
-def _forward(cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array) -> tuple[Array, Any]:
-    outputs_LBH, (carries, states_LBG) = _scan(cell, reverse, kernel_HG, inputs_LBG, valid_LB1, save=True)
-    return outputs_LBH, (kernel_HG, (valid_LB1, carries, inputs_LBG, states_LBG))
+def _forward(
+    cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array
+) -> tuple[Outputs, tuple[Array, Steps]]:
+    outputs, steps = _scan(cell, reverse, kernel_HG, inputs_LBG, valid_LB1, save=True)
+    return outputs, (kernel_HG, steps)
 
 
-def _backward(cell: Cell, reverse: bool, saved: Any, d_outputs_LBH: Array) -> tuple[Array, Array, None]:
-    kernel_GH, steps = saved[0].T, saved[1]
+def _backward(cell: Cell, reverse: bool, saved: tuple[Array, Steps], d_outputs: Outputs) -> tuple[Array, Array, None]:
+    kernel_HG, steps = saved
+    kernel_GH = kernel_HG.T
 
-    def step(d_carry: Carry, row: Any) -> tuple[Carry, tuple[Array, ...]]:
+    def step(d_carry: Carry, row: tuple[Array, Steps]) -> tuple[Carry, tuple[Array, Array | None]]:
         d_output_BH, (valid_B1, *arguments) = row
         pullback = jax.vjp(partial(_advance, cell, valid_B1), *arguments)[1]
         d_carry, d_input_BG, d_state_BG = pullback((d_carry[0] + d_output_BH, *d_carry[1:]))
-        return (d_carry[0] + d_state_BG @ kernel_GH, *d_carry[1:]), (d_input_BG, d_state_BG)[cell.additive :]
+        d_carry = (d_carry[0] + d_state_BG @ kernel_GH, *d_carry[1:])
+        return d_carry, (d_input_BG, None if cell.additive else d_state_BG)
 
-    start = (jnp.zeros_like(d_outputs_LBH[0]),) * cell.states
-    d_projections = jax.lax.scan(step, start, (d_outputs_LBH, steps), reverse=not reverse)[1]
-    return _kernel_gradient(steps[1][0], d_projections[-1]), d_projections[0], None
+    start = (d_outputs.last, *_zeros(cell, kernel_HG, steps.input)[1:])
+    _, (d_inputs_LBG, d_states_LBG) = jax.lax.scan(step, start, (d_outputs.every, steps), reverse=not reverse)
+    d_kernel_HG = _kernel_gradient(steps.carry[0], d_inputs_LBG if d_states_LBG is None else d_states_LBG)
+    return d_kernel_HG, d_inputs_LBG, None
 
 
 _unroll.defvjp(_forward, _backward)
@@ -124,8 +151,8 @@ class Recurrent(nn.Module):
         kernel_HG = self.param("kernel", nn.initializers.glorot_uniform(), (self.hidden, cell.gates * self.hidden))
         kernel_HG = nn.Dropout(self.weight_dropout, deterministic=not train)(kernel_HG)
         valid_LB1 = valid(lengths_B, x_BLD.shape[1]).swapaxes(0, 1)
-        outputs_LBH = _unroll(cell, self.reverse, kernel_HG, inputs_LBG, valid_LB1)
-        return mask(outputs_LBH.swapaxes(0, 1), lengths_B), outputs_LBH[0 if self.reverse else -1]
+        outputs = _unroll(cell, self.reverse, kernel_HG, inputs_LBG, valid_LB1)
+        return mask(outputs.every.swapaxes(0, 1), lengths_B), outputs.last
 
 
 class Bidirectional(nn.Module):

@@ -1,28 +1,24 @@
-"""The public transformation: it checks the arguments, chooses an engine, and spreads the batch over the devices."""
+"""The public transformation: it checks the arguments, chooses an engine, and compiles it."""
 
 import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.tree_util import Partial
 
-from sentjax.occlusion import schedule
-from sentjax.occlusion.plan import Plan, cost
-from sentjax.occlusion.program import Program, trace_engine, trace_model
+from sentjax.occlusion import engines
+from sentjax.occlusion.arguments import Request, check
+from sentjax.occlusion.plan import Plan
+from sentjax.occlusion.problem import Engine, Occlusion, Problem
+from sentjax.occlusion.tracing import Apply, Weights, call_module, is_module, trace_model
+from sentjax.occlusion.values import Array
+from sentjax.types import Tree
 
-ENGINES = ("auto", "vmap", "incremental")
-# The incremental engine does the same arithmetic in smaller pieces, so `auto` wants it to save some.
-_MARGIN = 0.97
-
-
-class Occlusion(NamedTuple):
-    """`logits` [B, classes], and `deltas` [B, spans, classes]: original minus occluded logits."""
-
-    logits: jax.Array
-    deltas: jax.Array
+# The effort that asks for exact results.
+_EXACT = math.inf
 
 
 def phrases(length: int, n: int, stride: int = 1) -> np.ndarray:
@@ -33,47 +29,6 @@ def phrases(length: int, n: int, stride: int = 1) -> np.ndarray:
     return np.stack([starts, np.minimum(starts + n, length)], axis=1)
 
 
-def _integers(name: str, value: Any, axes: str, shape: tuple[int | None, ...]) -> Any:
-    """`value` as an array of integers of this shape, in which None stands for any size."""
-    array = value if isinstance(value, jax.Array) else np.asarray(value)
-    fits = array.ndim == len(shape) and all(wanted in (None, size) for wanted, size in zip(shape, array.shape))
-    if not fits or not jnp.issubdtype(array.dtype, jnp.integer):
-        texts = f" for {shape[0]} texts" if shape[0] else ""
-        raise ValueError(f"`{name}` must be integers {axes}{texts}, not {array.dtype} of shape {array.shape}.")
-    return array
-
-
-def _check(ids: Any, lengths: Any, spans: Any, inputs: dict[str, Any]) -> tuple[Any, Any, int]:
-    """The batch `(ids, lengths, inputs)`, its spans, and a bound on their widths. Traced values are not checked."""
-    ids = _integers("ids", ids, "[texts, positions]", (None, None))
-    count, size = ids.shape
-    if not count or not size:
-        raise ValueError(f"`ids` has shape {ids.shape}; pass at least one text, padded to at least one position.")
-    lengths = _integers("lengths", lengths, "[texts]", (count,))
-    if (
-        not isinstance(lengths, jax.core.Tracer)
-        and not 0 <= (known := np.asarray(lengths)).min() <= known.max() <= size
-    ):
-        raise ValueError(
-            f"`lengths` must lie from 0 to {size}, the width of `ids`, not {known.min()} to {known.max()}."
-        )
-    for name, tree in inputs.items():
-        if any(np.shape(leaf)[:1] != (count,) for leaf in jax.tree.leaves(tree)):
-            raise ValueError(
-                f"`{name}` must be an array with a row for each text; bind options with functools.partial."
-            )
-    width = 1
-    if spans is not None:
-        spans, width = _integers("spans", spans, "[texts, spans, 2]", (count, None, 2)), size
-        if not isinstance(spans, jax.core.Tracer):
-            starts, stops = np.moveaxis(np.asarray(spans), 2, 0)
-            if not np.all((starts >= 0) & (starts <= stops) & (stops <= size)):
-                raise ValueError(f"Each of `spans` must be (start, stop) with 0 <= start <= stop <= {size}.")
-            # Rounding up to a power of two lets spans of similar widths share a compiled program.
-            width = 1 << (int((stops - starts).max(initial=1)) - 1).bit_length()
-    return (ids, lengths, inputs), spans, width
-
-
 @functools.cache
 def _mesh(texts: int) -> Mesh | None:
     """The local devices that this many texts can occupy, if there are several."""
@@ -81,106 +36,152 @@ def _mesh(texts: int) -> Mesh | None:
     return Mesh(devices, ("texts",)) if len(devices) > 1 else None
 
 
+def _shapes(tree: Tree, leading: tuple[int, ...] = (), dropped: int = 0) -> Tree:
+    """The shapes and types of a tree's arrays, with `leading` in place of their first `dropped` axes."""
+
+    def describe(leaf: Array) -> jax.ShapeDtypeStruct:
+        aval = jax.typeof(leaf)
+        return jax.ShapeDtypeStruct((*leading, *aval.shape[dropped:]), aval.dtype, weak_type=aval.weak_type)
+
+    return jax.tree.map(describe, tree)
+
+
+def _effort(effort: float | None) -> float | None:
+    if effort is not None and not effort >= 0:
+        raise ValueError(f"`effort` is a number of forward passes, so it must be at least 0, not {effort}.")
+    return effort
+
+
+class _Prepared(NamedTuple):
+    problem: Problem
+    engine: Engine
+    captured: list[Array]
+
+
 class Occluder:
     """What `occlude` returns. It compiles once for each shape of its arguments, so keep it and call it again."""
 
-    def __init__(self, apply: Callable[..., jax.Array], engine: str, mask_id: int) -> None:
-        if engine not in ENGINES:
-            raise ValueError(f"Unknown engine {engine!r}; choose from {', '.join(ENGINES)}.")
+    def __init__(self, apply: Apply, engine: str, mask_id: int) -> None:
+        if engine not in engines.ENGINES:
+            raise ValueError(f"Unknown engine {engine!r}; choose from {', '.join(engines.ENGINES)}.")
         self.apply, self.engine, self.mask_id = apply, engine, mask_id
-        self._compiled = jax.jit(self._run, static_argnames=("width", "mesh"))
-        self._prepare = functools.lru_cache(maxsize=64)(self._trace)
+        self._compiled = jax.jit(self._run, static_argnames=("effort", "mesh"))
+        self._traced = functools.lru_cache(maxsize=64)(self._trace)
 
-    def __call__(self, variables: Any, ids: Any, lengths: Any, spans: Any = None, **inputs: Any) -> Occlusion:
-        """Hides each position of `ids` [B, L] in turn, or each half-open range in `spans` [B, G, 2].
+    def __reduce__(self) -> tuple[type["Occluder"], tuple[Apply, str, int]]:
+        """A copy compiles its own programs."""
+        return Occluder, (self.apply, self.engine, self.mask_id)
 
-        Positions from `lengths` [B] on are padding and are never hidden, and a span that hides nothing gets zeros.
-        `inputs` are further arrays for `apply`, with a row for each text.
+    def __call__(self, variables: Tree, ids: Tree, lengths: Tree = None, spans: Tree = None, **more: Tree) -> Occlusion:
+        """Hides each position in turn, and gives the logits [B, C] and their exact deltas [B, L, C].
+
+        Args:
+            variables: the first argument of `apply`.
+            ids: integers [B, L], or features [B, L, F].
+            lengths: [B]. The other positions are padding, on the right or the left, and are never changed.
+            spans: [B, G, 2], half-open ranges to hide in place of single positions. An empty one gets zeros.
+            more: any of the following, and further arrays for `apply`, each with a row for each text.
+            groups: [B, G, M], sets of positions to hide in place of single ones, filled out with -1.
+            replacements: [B, L, K], what to put at a position in place of hiding it. Deltas are then [B, L, K, C].
+            baseline: what hidden positions become, in place of the mask id. It is broadcast to the shape of `ids`.
         """
-        batch, spans, width = _check(ids, lengths, spans, inputs)
-        arguments, mesh = (variables, batch, spans), _mesh(len(batch[0]))
-        if mesh is not None:
-            arguments = jax.device_put(arguments, NamedSharding(mesh, PartitionSpec()))
-        return self._compiled(*arguments, width=width, mesh=mesh)
+        return self._call(variables, check(ids, lengths, spans, None, **more), _EXACT)
 
-    def plan(self, variables: Any, ids: Any, lengths: Any, spans: Any = None, **inputs: Any) -> Plan:
-        """How the same call would be computed, and at what cost. Nothing is compiled or run."""
-        batch, spans, width = _check(ids, lengths, spans, inputs)
-        return self._choose(variables, batch, (batch[0] if spans is None else spans).shape[1], width)[0]
+    def plan(self, variables: Tree, ids: Tree, lengths: Tree = None, spans: Tree = None, **more: Tree) -> Plan:
+        """How the same call would be computed, and at what cost. The model is neither compiled nor run."""
+        return self._prepare(Weights.of(variables), check(ids, lengths, spans, None, **more), _EXACT).engine.plan
 
     def estimate(
         self,
-        variables: Any,
-        ids: Any,
-        lengths: Any,
-        spans: Any = None,
+        variables: Tree,
+        ids: Tree,
+        lengths: Tree = None,
+        spans: Tree = None,
         *,
         effort: float | None = None,
-        outcome: jax.tree_util.Partial | None = None,
-        **inputs: Any,
+        outcome: Partial | None = None,
+        **more: Tree,
     ) -> Occlusion:
-        """Deltas for about `effort` forward passes a text. `plan_estimate` says whether they are exact."""
-        return self(variables, ids, lengths, spans, **inputs)
+        """The same call for a few passes, with deltas that are estimates unless `plan_estimate` says otherwise.
+
+        Args:
+            effort: a budget of forward passes a text, or None for the estimator's default. Enough gives exact deltas.
+            outcome: maps one text's logits to the number to explain, and its bound arrays have a row for each text.
+                By default it is the top class's log-odds. The deltas are made to predict this number's change, and
+                are rougher for any other function of the logits.
+        """
+        return self._call(variables, check(ids, lengths, spans, outcome, **more), _effort(effort))
 
     def plan_estimate(
         self,
-        variables: Any,
-        ids: Any,
-        lengths: Any,
-        spans: Any = None,
+        variables: Tree,
+        ids: Tree,
+        lengths: Tree = None,
+        spans: Tree = None,
         *,
         effort: float | None = None,
-        outcome: jax.tree_util.Partial | None = None,
-        **inputs: Any,
+        outcome: Partial | None = None,
+        **more: Tree,
     ) -> Plan:
-        """How the same call of `estimate` would be computed, and at what cost."""
-        return self.plan(variables, ids, lengths, spans, **inputs)
+        """How the same call of `estimate` would be computed, at what cost, and whether its result would be exact."""
+        request = check(ids, lengths, spans, outcome, **more)
+        return self._prepare(Weights.of(variables), request, _effort(effort)).engine.plan
 
-    def _choose(self, variables: Any, batch: Any, groups: int, width: int) -> tuple[Plan, Program]:
-        def describe(leaf: Any, skip: int) -> jax.ShapeDtypeStruct:
-            aval = jax.typeof(leaf)
-            return jax.ShapeDtypeStruct(aval.shape[skip:], aval.dtype, weak_type=aval.weak_type)
+    def _call(self, variables: Tree, request: Request, effort: float | None) -> Occlusion:
+        arguments, mesh = (Weights.of(variables), request), _mesh(len(request.ids))
+        if mesh is not None:
+            arguments = jax.device_put(arguments, NamedSharding(mesh, PartitionSpec()))
+        return self._compiled(*arguments, effort=effort, mesh=mesh)
 
-        shapes = jax.tree.map(lambda x: describe(x, 0), variables), jax.tree.map(lambda x: describe(x, 1), batch)
-        leaves, structure = jax.tree.flatten(shapes)
-        return self._prepare(structure, tuple(leaves), groups, width)
+    def _run(self, weights: Weights, request: Request, effort: float | None, mesh: Mesh | None) -> Occlusion:
+        problem, engine, captured = self._prepare(weights, request, effort)
+        logits, deltas = engines.solve(problem, engine, mesh, [*captured, *weights.arrays], request.batch(self.mask_id))
+        deltas = deltas[:, : math.prod(request.variants)]
+        return Occlusion(logits, deltas.reshape(len(logits), *request.variants, *logits.shape[1:]))
 
-    def _trace(self, structure: Any, leaves: tuple[Any, ...], groups: int, width: int) -> tuple[Plan, Program]:
-        variables, text = jax.tree.unflatten(structure, leaves)
-        # GPUs would otherwise multiply in TF32, whose rounding is larger than many scores.
-        with jax.default_matmul_precision("highest"):
-            model = trace_model(self.apply, variables, text)
-            settings = model, len(jax.tree.leaves(variables)), self.mask_id, width
-            plain, dense = groups + 1.0, None
-            if self.engine != "vmap":
-                program = trace_engine("incremental", *settings)
-                weights, text, variant = (cost(stage.eqns) for stage in program.stages)
-                passes, dense = (weights + text + groups * variant) / max(cost(model.eqns), 1), program.dense
-                if self.engine == "incremental" or passes < _MARGIN * plain:
-                    return Plan("incremental", passes, plain, *(dense or ())), program
-            return Plan("vmap", plain, plain, *(dense or ())), trace_engine("vmap", *settings)
+    def _prepare(self, weights: Weights, request: Request, effort: float | None) -> _Prepared:
+        """Batches of every size share one trace."""
+        leaves, structure = jax.tree.flatten((_shapes(weights), _shapes(request, leading=(1,), dropped=1)))
+        return self._traced(structure, tuple(leaves), effort)
 
-    def _run(self, variables: Any, batch: Any, spans: Any, width: int, mesh: Mesh | None) -> Occlusion:
-        ids, lengths, _ = batch
-        count, size = ids.shape
-        if spans is None:
-            spans = jnp.broadcast_to(jnp.arange(size)[:, None] + np.array([[0, 1]]), (count, size, 2))
-        groups = spans.shape[1]
-        program = self._choose(variables, batch, groups, width)[1]
-        spans = jnp.minimum(spans, lengths[:, None, None]).astype(np.int32)
-        spans = spans if groups else jnp.zeros((count, 1, 2), np.int32)
-        run = schedule.run if mesh is None else functools.partial(schedule.run_on_mesh, mesh)
-        logits, deltas = run(program, jax.tree.leaves(variables), jax.tree.leaves(batch), spans)
-        return Occlusion(logits, deltas[:, :groups])
+    def _trace(self, structure: jax.tree_util.PyTreeDef, leaves: tuple[Array, ...], effort: float | None) -> _Prepared:
+        weights, request = jax.tree.unflatten(structure, leaves)
+        texts, changes = jax.eval_shape(lambda request: request.batch(self.mask_id), request)
+        text, change = _shapes(texts, dropped=1), _shapes(changes, dropped=2)
+        with engines.full_precision():
+            model, captured = trace_model(self.apply, weights, request, text.inputs)
+            shapes = [*_shapes(captured), *weights.arrays]
+            problem = Problem(model, shapes, text, change, changes.span.shape[1], request.width, self.mask_id)
+            return _Prepared(problem, engines.choose(problem, self.engine, effort), captured)
 
 
-def occlude(apply: Callable[..., jax.Array], engine: str = "auto", mask_id: int = 0) -> Occluder:
+class ModuleOccluder:
+    """An `Occluder` whose calls leave out `variables`, since a module holds its own. It reads them at each call."""
+
+    def __init__(self, module: Apply, engine: str, mask_id: int) -> None:
+        self.module, self.occluder = module, Occluder(call_module, engine, mask_id)
+
+    def __call__(self, *arguments: Tree, **more: Tree) -> Occlusion:
+        return self.occluder(self.module, *arguments, **more)
+
+    def plan(self, *arguments: Tree, **more: Tree) -> Plan:
+        return self.occluder.plan(self.module, *arguments, **more)
+
+    def estimate(self, *arguments: Tree, **more: Tree) -> Occlusion:
+        return self.occluder.estimate(self.module, *arguments, **more)
+
+    def plan_estimate(self, *arguments: Tree, **more: Tree) -> Plan:
+        return self.occluder.plan_estimate(self.module, *arguments, **more)
+
+
+def occlude(apply: Apply, engine: str = "auto", mask_id: int = 0) -> Occluder | ModuleOccluder:
     """Turns `apply(variables, ids, lengths, **inputs) -> logits` into a function that also gives occlusion deltas.
 
     Args:
-        apply: a pure function from ids [B, L] and lengths [B] to logits [B, classes], which treats each text alone.
+        apply: a pure function from ids [B, L] and lengths [B] to an array [B, ...], which treats each text alone. It
+            may also be an NNX or Equinox module, and calls then leave out `variables`.
         engine: "vmap" reruns the model on every variant, "incremental" recomputes only what a variant changes, and
             "auto" takes the cheaper by `Occluder.plan`. They give the same results.
         mask_id: the id that replaces a hidden one.
     """
-    return Occluder(apply, engine, mask_id)
+    return (ModuleOccluder if is_module(apply) else Occluder)(apply, engine, mask_id)

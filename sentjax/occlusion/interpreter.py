@@ -1,81 +1,125 @@
 """The incremental engine: runs a model's jaxpr on the states of `values`, for one variant of one text."""
 
-import contextlib
+import functools
 import operator
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import ClosedJaxpr, JaxprEqn
+from jax.extend.core import ClosedJaxpr
+from jax.typing import ArrayLike
 
 from sentjax.jaxprs import Equation, walk
-from sentjax.occlusion import linear, local, pooling, recurrence  # noqa: F401  They register their rules.
-from sentjax.occlusion.rules import RULES, Operation
-from sentjax.occlusion.values import Array, Dense, Value, Window
+
+# These modules register their rules.
+from sentjax.occlusion import banded, centred, indexing, linear, local, pooling, recurrence  # noqa: F401
+from sentjax.occlusion.plan import Spread
+from sentjax.occlusion.rules import RULES, Operation, Params, Rule
+from sentjax.occlusion.values import Array, Dense, Onward, Origin, Value, Window
+from sentjax.types import Tree
+
+_LIBRARIES = tuple(f"{os.sep}{name}{os.sep}" for name in ("jax", "flax", "equinox"))
 
 
-def _source(calls: Sequence[JaxprEqn]) -> str | None:
-    """The line of the model that led to the last of these nested equations."""
-    libraries = tuple(f"{os.sep}{name}{os.sep}" for name in ("jax", "flax"))
-    for eqn in calls:
-        for frame in getattr(eqn.source_info.traceback, "frames", []):
+def _source(equation: Equation) -> str | None:
+    """The line of the model that led to an equation."""
+    for eqn in (*equation.calls, equation.eqn):
+        traceback = eqn.source_info.traceback
+        for frame in traceback.frames if traceback else []:
             if os.path.dirname(frame.file_name) == os.path.dirname(__file__):
                 break
-            if not any(library in frame.file_name for library in libraries) and "contextlib" not in frame.file_name:
+            if not any(library in frame.file_name for library in _LIBRARIES) and "contextlib" not in frame.file_name:
                 return f"{frame.file_name}:{frame.line_num}"
     return None
 
 
 class Interpreter:
-    """`dense` is the first operation that made the work dense: its name, the reason, and its line in the model."""
+    """The `Context` of the rules. `spread` is the first operation that made the work dense."""
 
-    def __init__(self) -> None:
-        self.dense: tuple[str, str, str | None] | None = None
+    def __init__(self, rules: Mapping[str, Rule] = RULES) -> None:
+        self.rules = rules
+        self.probe: ArrayLike = False
+        self.spread: Spread | None = None
+        self.doubtful = False
 
-    def run(self, jaxpr: ClosedJaxpr, inputs: Sequence[Value]) -> Sequence[Value]:
-        return walk(jaxpr, inputs, _literal, self._follow)
+    def run(self, jaxpr: ClosedJaxpr, inputs: Sequence[Value]) -> list[Value]:
+        return walk(jaxpr, inputs, _literal, self._equation)
 
-    def _follow(self, equation: Equation, inputs: list[Value]) -> Sequence[Value]:
-        outputs = self._equation(equation, inputs)
-        if outputs and type(outputs[0]) in (Value, Window):
+    def doubt(self, base: Array, positions: Array) -> Array:
+        self.doubtful = True
+        noise = 100 * jnp.cos(1.7 * lax.iota(np.float32, base.size)).reshape(base.shape)
+        # Integers are often indices, so they take a value that is likely to be in range.
+        other = noise if jnp.issubdtype(base.dtype, jnp.inexact) else base == 0
+        return jnp.where(positions & self.probe, other.astype(base.dtype), base)
+
+    def _equation(self, equation: Equation, inputs: list[Value]) -> Sequence[Value]:
+        bases = _evaluate(equation, [value.base for value in inputs])
+        if any(value.changed for value in inputs):
+            eqn = equation.eqn
+            outputs = self._changed(equation, Operation(eqn.primitive, eqn.params, inputs, bases, equation, self))
+        else:
+            outputs = _unchanged(equation, inputs, bases)
+        if len(outputs) == 1 and outputs[0].origin is None:
+            outputs[0].origin = Origin(equation, inputs)
             outputs[0].constant = _constant(equation.name, inputs, outputs[0])
         return outputs
 
-    def _equation(self, equation: Equation, inputs: list[Value]) -> Sequence[Value]:
-        eqn, name, calls = equation.eqn, equation.name, (*equation.calls, equation.eqn)
+    def _changed(self, equation: Equation, op: Operation) -> Sequence[Value]:
+        sparse = any(value.changed and not isinstance(value, Dense) for value in op.inputs)
+        arrays = [*op.bases, *(value.base for value in op.inputs)]
+        empty = any(0 in jax.typeof(array).shape for array in arrays)
 
-        def evaluate(arrays: list[Array]) -> list[Array]:
-            if name == "conv_general_dilated" and (short := linear.short_convolution(eqn.params, *arrays)) is not None:
-                return [short]
-            return equation.evaluate(arrays)
+        @functools.cache
+        def wholes() -> list[Array]:
+            return _evaluate(equation, [value.whole() for value in op.inputs])
 
-        bases = evaluate([value.base for value in inputs])
-        if not any(value.changed for value in inputs):
-            if name == "broadcast_in_dim":
-                return [Value(bases[0], narrow=_narrow(inputs[0], eqn.params))]
-            return [Value(base) for base in bases]
-
-        sparse = any(value.changed and not isinstance(value, Dense) for value in inputs)
-        empty = any(0 in jax.typeof(array).shape for array in (*bases, *(value.base for value in inputs)))
-        outputs = None
-        if sparse and name in RULES and not empty:
-            with contextlib.suppress(KeyError):  # A later JAX may rename a parameter, which must cost only speed.
-                outputs = RULES[name](Operation(eqn.primitive, eqn.params, inputs, bases))
+        outputs = self.rules[equation.name](op) if sparse and not empty and equation.name in self.rules else None
         if outputs is None:
-            mixed = any(isinstance(value, Dense) for value in inputs)
-            cause = "one of its inputs depends on every position" if mixed else "no rule covers it"
-            arrays = evaluate([value.whole() for value in inputs])
-            outputs = [Dense(base, array, cause if sparse else None) for base, array in zip(bases, arrays)]
-        for output in outputs:
-            if self.dense is None and isinstance(output, Dense) and output.cause:
-                self.dense = name, output.cause, _source(calls)
+            if sparse:
+                self._blame(equation, op.inputs)
+            return [Dense(base, array) for base, array in zip(op.bases, wholes())]
+        pending = any(isinstance(value, Onward) and value.direct is None for value in op.inputs)
+        for index, output in enumerate(outputs):
+            if isinstance(output, Dense | Onward) and output.cause:
+                self._note(equation, output.cause)
+            if isinstance(output, Onward) and output.direct is None and not (pending or output.costly):
+                output.direct = lambda index=index: wholes()[index]  # type: ignore[misc]
         return outputs
 
+    def _blame(self, equation: Equation, inputs: Sequence[Value]) -> None:
+        for value in inputs:
+            if isinstance(value, banded.Cross) and value.product is not None:
+                self._note(value.product, "every position attends to every other")
+        mixed = any(isinstance(value, Dense | centred.Centred) for value in inputs)
+        self._note(equation, "one of its inputs depends on every position" if mixed else "no rule covers it")
 
-def _narrow(value: Value, params: dict[str, Any]) -> Array:
+    def _note(self, equation: Equation, reason: str) -> None:
+        if self.spread is None:
+            self.spread = Spread(equation.name, reason, _source(equation))
+
+
+def _evaluate(equation: Equation, arrays: list[Array]) -> list[Array]:
+    if equation.name == "conv_general_dilated":
+        short = linear.short_convolution(equation.eqn.params, *arrays)
+        if short is not None:
+            return [short]
+    return equation.evaluate(arrays)
+
+
+def _unchanged(equation: Equation, inputs: list[Value], bases: list[Array]) -> list[Value]:
+    outputs = [Value(base) for base in bases]
+    if equation.name == "broadcast_in_dim":
+        outputs[0].narrow = _narrow(inputs[0], equation.eqn.params)
+    examples = [value.example for value in inputs if value.example is not None]
+    if len(examples) == len(inputs) and len(outputs) == 1:
+        outputs[0].example = lambda: equation.evaluate([example() for example in examples])[0]
+    return outputs
+
+
+def _narrow(value: Value, params: Params) -> Array:
     """A broadcast that repeats nothing: it only adds axes of size 1."""
     array = value.base if value.narrow is None else value.narrow
     sizes = dict(zip(params["broadcast_dimensions"], jax.typeof(array).shape))
@@ -83,16 +127,18 @@ def _narrow(value: Value, params: dict[str, Any]) -> Array:
     return lax.broadcast_in_dim(array, shape, params["broadcast_dimensions"])
 
 
-def _literal(value: Any) -> Value:
-    known = np.ndim(value) == 0 and not isinstance(value, jax.Array)
-    number = np.asarray(value).item() if known else None
-    return Value(value, constant=number if isinstance(number, int) or number == 0 else None)
+def _literal(array: Tree) -> Value:
+    value = Value(array, example=lambda: array)
+    if np.ndim(array) == 0 and not isinstance(array, jax.Array):
+        number = np.asarray(array).item()
+        value.constant = number if isinstance(number, int) or number == 0 else None
+    return value
 
 
-def _constant(name: str, inputs: Sequence[Value], output: Value) -> Any:
+def _constant(name: str, inputs: Sequence[Value], output: Value) -> float | None:
     """Follows a hidden id through the masks that models put on their embeddings, to prove that a window is zero."""
     windows = [value for value in (*inputs, output) if isinstance(value, Window)]
-    if any(each.reach is not windows[0].reach for each in windows):
+    if type(output) not in (Value, Window) or any(each.reach is not windows[0].reach for each in windows):
         return None
     known = [value.constant for value in inputs]
     if name in ("broadcast_in_dim", "reshape", "transpose") or (name == "convert_element_type" and known[0] in (0, 1)):

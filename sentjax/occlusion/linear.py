@@ -15,9 +15,10 @@ The first convolution usually needs no products at all. If a hidden word's embed
 unoccluded input, so its k products are minus k terms of the unoccluded convolution, which are kept and looked up.
 """
 
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -25,16 +26,19 @@ import numpy as np
 from jax import lax
 
 from sentjax.occlusion.local import per_position
-from sentjax.occlusion.rules import Operation, rule
+from sentjax.occlusion.rules import Operation, Params, rule
 from sentjax.occlusion.values import (
     Array,
     Dense,
     Flattened,
+    Onward,
     Reader,
     Value,
     Variant,
     Window,
+    narrow_window,
     resized,
+    stored,
     take,
     window,
     within,
@@ -59,7 +63,7 @@ def _toom_cook(change_WBI: Array, kernel_KIO: Array, variant: Variant) -> Reader
     width, taps = len(change_WBI), len(kernel_KIO)
     n = width + taps - 1
     # XLA would recompute the change for each point, but it stores a lookup that it cannot tell is the identity.
-    change_WBI = take(change_WBI, 0, np.arange(width, dtype=np.int32) + jnp.minimum(variant.lowest, 0))
+    change_WBI = take(change_WBI, 0, np.arange(width, dtype=np.int32) + jnp.minimum(jnp.abs(variant.lowest), 0))
     changes = combine(evaluation(n, width), jnp.unstack(change_WBI))
     products = list(map(_times, changes, combine(evaluation(n, taps), jnp.unstack(kernel_KIO)[::-1])))
     # A row of zeros at each end serves every position that the change does not reach.
@@ -72,7 +76,7 @@ def _terms(inputs_LBI: Array, kernel_KIO: Array) -> Array:
     return jnp.tensordot(inputs_LBI, kernel_KIO.swapaxes(0, 1), 1).swapaxes(1, 2)
 
 
-def _lookup(terms_LKBO: Array) -> Callable[[Any, Any], Array]:
+def _lookup(terms_LKBO: Array) -> Callable[[Array | int, Array | int], Array]:
     """Reads terms by position, and by tap from the last. Flat rows spare XLA a copy of them all."""
     size, taps, *rest = terms_LKBO.shape
     rows = terms_LKBO.reshape(size * taps, -1)
@@ -131,7 +135,7 @@ def _convolve_change(op: Operation, x: Window) -> tuple[Array, Reader]:
     return base, read
 
 
-def short_convolution(params: dict[str, Any], x: Array, kernel: Array) -> Array | None:
+def short_convolution(params: Params, x: Array, kernel: Array) -> Array | None:
     """A plain convolution of fewer positions than it has taps, which XLA on a CPU would run 25 times slower."""
     (batch, feature, *axes), (outputs, inputs, *taps), layout = params["dimension_numbers"]
     steps = *params["window_strides"], *params["lhs_dilation"], *params["rhs_dilation"], params["feature_group_count"]
@@ -145,18 +149,20 @@ def short_convolution(params: dict[str, Any], x: Array, kernel: Array) -> Array 
 
 @rule("conv_general_dilated")
 def convolution(op: Operation) -> list[Value] | None:
-    if not (x := op.only()) or op.params["batch_group_count"] != 1:
+    x = op.only()
+    if not x or op.params["batch_group_count"] != 1:
         return None
     (batch, _, *spatial), kernel_layout, layout = op.params["dimension_numbers"]
     if x.axis == batch:
         return per_position(op, [batch, None], layout[0], op.bind, costly=True)
-    if x.axis not in spatial or op.params["lhs_dilation"][index := spatial.index(x.axis)] != 1:
+    if x.axis not in spatial or op.params["lhs_dilation"][spatial.index(x.axis)] != 1:
         return None
+    index = spatial.index(x.axis)
     base, kernel, axis = op.bases[0], op.inputs[1].base, layout[2 + index]
     stride, (padding, _) = op.params["window_strides"][index], op.params["padding"][index]
     extent = (kernel.shape[kernel_layout[2 + index]] - 1) * op.params["rhs_dilation"][index] + 1
     reach = x.reach.through(extent, stride, padding)
-    plain = len(spatial) == stride == op.params["feature_group_count"] == 1
+    plain = len(spatial) == stride == op.params["feature_group_count"] == 1 and not isinstance(x, Onward)
     if plain and x.base.dtype == base.dtype and base.dtype in (np.float32, np.float64):
         base, read = _convolve_change(op, x)
         return [window(base, axis, reach, read)]
@@ -167,8 +173,7 @@ def convolution(op: Operation) -> list[Value] | None:
         unpadded = tuple((0, 0) if i == index else each for i, each in enumerate(op.params["padding"]))
         return op.bind(within(needed, x.size, x.axis, x.read(needed), 0), kernel, padding=unpadded)
 
-    result = window(base, axis, reach, recompute)
-    return [result.stored() if isinstance(result, Window) else result]
+    return [stored(window(base, axis, reach, recompute))]
 
 
 def contract(base: Array, x: Window, other: Value, axis: int, product: Callable[[Array, Array], Array]) -> list[Value]:
@@ -192,27 +197,43 @@ def _unflattened(op: Operation) -> Operation | None:
         return None
     numbers = (tuple(range(kept, len(shape))), tuple(range(len(shape) - kept))), ((), ())
     inputs = flat.source, Value(kernel.base.reshape(resized(kernel.shape, 0, *shape[kept:])))
-    return Operation(op.primitive, op.params | {"dimension_numbers": numbers}, inputs, op.bases)
+    return dataclasses.replace(op, params=op.params | {"dimension_numbers": numbers}, inputs=inputs)
+
+
+class Axes(NamedTuple):
+    """The roles of the axes of one side of a `dot_general`. `outputs` gives each free axis's place in the result."""
+
+    summed: Sequence[int]
+    batch: Sequence[int]
+    outputs: dict[int, int]
+
+
+def product_axes(op: Operation) -> list[Axes]:
+    """The left side's and the right side's."""
+    sides: list[Axes] = []
+    for value, summed, batch in zip(op.inputs, *op.params["dimension_numbers"]):
+        free = [axis for axis in range(len(value.shape)) if axis not in (*summed, *batch)]
+        first = len(batch) + sum(len(side.outputs) for side in sides)
+        sides.append(Axes(summed, batch, {axis: first + index for index, axis in enumerate(free)}))
+    return sides
 
 
 @rule("dot_general")
 def product(op: Operation) -> list[Value] | None:
     op = _unflattened(op) or op
-    summed, batch = op.params["dimension_numbers"]
-    free = [[i for i in range(len(x.shape)) if i not in (*summed[s], *batch[s])] for s, x in enumerate(op.inputs)]
+    sides = product_axes(op)
     for side, x in enumerate(op.inputs):
-        if isinstance(x, Window) and x.axis in summed[side]:
-            if not jnp.issubdtype(op.bases[0].dtype, jnp.inexact):
+        if isinstance(x, Window) and x.axis in sides[side].summed:
+            if not narrow_window(x) or not jnp.issubdtype(op.bases[0].dtype, jnp.inexact):
                 return None
-            axis = summed[1 - side][summed[side].index(x.axis)]
-            return contract(
-                op.bases[0], x, op.inputs[1 - side], axis, (lambda a, b: op.bind(b, a)) if side else op.bind
-            )
+            axis = sides[1 - side].summed[sides[side].summed.index(x.axis)]
+            multiply = (lambda a, b: op.bind(b, a)) if side else op.bind
+            return contract(op.bases[0], x, op.inputs[1 - side], axis, multiply)
     for side, x in enumerate(op.inputs):
-        if isinstance(x, Window) and x.axis in batch[side]:
-            index = batch[side].index(x.axis)
-            return per_position(op, [batch[0][index], batch[1][index]], index, op.bind, costly=True)
+        if isinstance(x, Window) and x.axis in sides[side].batch:
+            index = sides[side].batch.index(x.axis)
+            return per_position(op, [each.batch[index] for each in sides], index, op.bind, costly=True)
         if isinstance(x, Window):
-            axis = len(batch[0]) + side * len(free[0]) + free[side].index(x.axis)
-            return per_position(op, [None, x.axis] if side else [x.axis, None], axis, op.bind, costly=True)
+            axes = [None, x.axis] if side else [x.axis, None]
+            return per_position(op, axes, sides[side].outputs[x.axis], op.bind, costly=True)
     return None

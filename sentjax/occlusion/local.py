@@ -1,6 +1,5 @@
 """Rules for operations that treat each position alone, or only move positions: they run on the window."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -8,8 +7,22 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from sentjax.occlusion.reach import FAR, joined
 from sentjax.occlusion.rules import Operation, rule
-from sentjax.occlusion.values import Array, Dense, Flattened, Value, Weighted, Window, resized, take, window, within
+from sentjax.occlusion.values import (
+    Array,
+    Dense,
+    Flattened,
+    Onward,
+    Value,
+    Weighted,
+    Window,
+    narrow_window,
+    resized,
+    take,
+    window,
+    within,
+)
 
 # Residual connections would otherwise make each layer read through all the layers before it.
 MAX_DEPTH = 12
@@ -30,15 +43,28 @@ def per_position(
             windows.append(value)
         elif value.changed:
             return None
-    if len({each.reach.stride for each in windows}) != 1:
+    reach = joined([each.reach for each in windows])
+    if reach is None:
         return None
 
     def read(positions: Array) -> Array:
         return run(*(x.base if axis is None else x.at(axis, positions) for x, axis in zip(op.inputs, axes)))
 
-    reach = functools.reduce(lambda a, b: a.union(b), (each.reach for each in windows))
     result = window(op.bases[0], out_axis, reach, read, 1 + max(each.depth for each in windows))
+    if isinstance(result, Onward):
+        result.costly = costly
+        return [result.stored() if _worth_a_loop(op, result, windows) else result]
     return [result.stored() if isinstance(result, Window) and (costly or result.depth > MAX_DEPTH) else result]
+
+
+def _worth_a_loop(op: Operation, result: Onward, inputs: Sequence[Window]) -> bool:
+    """Storing copies the whole array for each variant, so it is done where arrays are small.
+
+    That is after a product which does not widen its input, and now and then on a chain of residual connections.
+    """
+    if op.primitive.name in ("dot_general", "conv_general_dilated"):
+        return result.base.size <= max(each.base.size for each in inputs)
+    return op.primitive.name == "add" and result.depth > MAX_DEPTH
 
 
 def position_axis(op: Operation) -> int | None:
@@ -46,25 +72,31 @@ def position_axis(op: Operation) -> int | None:
     return next((value.axis for value in op.inputs if isinstance(value, Window)), None)
 
 
-@rule("""
+ELEMENTWISE = """
     abs acos acosh add add_any and asin asinh atan atan2 atanh cbrt ceil clamp clz convert_element_type copy cos cosh
     digamma div eq erf erf_inv erfc exp exp2 expm1 floor ge gt integer_pow is_finite le lgamma log log1p logistic lt
     max min mul name ne neg nextafter not or population_count pow reduce_precision rem round rsqrt select_n shift_left
     shift_right_arithmetic shift_right_logical sign sin sinh sqrt square stop_gradient sub tan tanh xor
-""")
+"""
+
+
+@rule(ELEMENTWISE)
 def elementwise(op: Operation) -> list[Value] | None:
-    if (axis := position_axis(op)) is None:
+    axis = position_axis(op)
+    if axis is None:
         return None
     if op.primitive.name == "mul":
-        for x, weights in (op.inputs, op.inputs[::-1]):
-            if isinstance(x, Window) and isinstance(weights, Dense) and x.size in weights.shape[axis : axis + 1]:
+        for value, weights in (op.inputs, op.inputs[::-1]):
+            x = narrow_window(value)
+            if x and isinstance(weights, Dense) and x.size in weights.shape[axis : axis + 1]:
                 return [Weighted(op.bases[0], x, weights)]
     return per_position(op, [axis if x.shape and x.shape[axis] > 1 else None for x in op.inputs], axis, op.bind)
 
 
 @rule("broadcast_in_dim")
 def broadcast(op: Operation) -> list[Value] | None:
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     axis, shape = op.params["broadcast_dimensions"][x.axis], op.params["shape"]
     return per_position(op, [x.axis], axis, lambda part: op.bind(part, shape=resized(shape, axis, part.shape[x.axis])))
@@ -72,39 +104,30 @@ def broadcast(op: Operation) -> list[Value] | None:
 
 @rule("transpose")
 def transpose(op: Operation) -> list[Value] | None:
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     return per_position(op, [x.axis], op.params["permutation"].index(x.axis), op.bind)
 
 
 @rule("rev cumsum cumprod cummax cummin cumlogsumexp")
 def along_features(op: Operation) -> list[Value] | None:
-    if not (x := op.only()) or x.axis in op.params.get("dimensions", [op.params.get("axis")]):
+    x = op.only()
+    if not x or x.axis in (op.params["dimensions"] if op.primitive.name == "rev" else [op.params["axis"]]):
         return None
     return per_position(op, [x.axis], x.axis, op.bind, costly=True)
 
 
-def _pick(op: Operation, x: Window) -> list[Value] | None:
-    """One fixed position, such as a text's last, is simply read."""
-    indexed, indices = op.params["dimension_numbers"].start_index_map, jnp.asarray(op.inputs[1].base)
-    if indexed != (x.axis,) or op.params["slice_sizes"][x.axis] != 1 or indices.size != 1:
+@rule("cumsum cumprod cummax cummin cumlogsumexp")
+def along_positions(op: Operation) -> list[Value] | None:
+    """A running total is computed whole, but the layers after it still skip the positions that it leaves alone."""
+    x = op.only()
+    if not x or x.axis != op.params["axis"]:
         return None
-    # An index outside the array stays outside, so that the gather clips or fills as it did before.
-    position = jnp.clip(indices, 0, x.size - 1)
-    return [Dense(op.bases[0], op.bind(x.read(position.reshape(1).astype(np.int32)), indices - position))]
-
-
-@rule("gather")
-def lookup(op: Operation) -> list[Value] | None:
-    """A fixed table, read at changed indices. The last axis of the indices is not one of the output's."""
-    if x := op.only():
-        return _pick(op, x)
-    numbers, indices = op.params["dimension_numbers"], op.only(1)
-    if not indices or indices.axis in (len(indices.shape) - 1, *numbers.start_indices_batching_dims):
+    reach = joined([x.reach.widened(-FAR, 0) if op.params["reverse"] else x.reach.widened(0, FAR)])
+    if reach is None:
         return None
-    axis = [axis for axis in range(op.bases[0].ndim) if axis not in numbers.offset_dims][indices.axis]
-    run = functools.partial(op.bind, unique_indices=False, indices_are_sorted=False)
-    return per_position(op, [None, indices.axis], axis, run)
+    return [Onward.of(op.bases[0], x.axis, reach, op.dense(), "a running total carries the change on")]
 
 
 def runs(x: Window, starts: Array, size: int, step: int = 1, fill: Array | None = None) -> Array:
@@ -126,7 +149,8 @@ def runs(x: Window, starts: Array, size: int, step: int = 1, fill: Array | None 
 @rule("reshape squeeze")
 def reshape(op: Operation) -> list[Value] | None:
     """The position axis survives if some new axis starts where it did, and holds whole runs of its positions."""
-    if not (x := op.only()) or (op.primitive.name == "reshape" and op.params["dimensions"] is not None):
+    x = op.only()
+    if not x or (op.primitive.name == "reshape" and op.params["dimensions"] is not None):
         return None
     base, before = op.bases[0], math.prod(x.shape[: x.axis])
     axis = next((i for i, size in enumerate(base.shape) if size > 1 and math.prod(base.shape[:i]) == before), None)
@@ -146,15 +170,17 @@ def _sliced(x: Window, base: Array, starts: Sequence[int], limits: Sequence[int]
 
     def read(positions: Array) -> Array:
         values = x.read(positions if (start, step) == (0, 1) else positions * step + start)
-        bounds = (starts, 0), (limits, len(positions)), (steps, 1)
-        return lax.slice(values, *(resized(tuple(bound), x.axis, own) for bound, own in bounds))
+        return lax.slice(
+            values, resized(starts, x.axis, 0), resized(limits, x.axis, len(positions)), resized(steps, x.axis, 1)
+        )
 
     return window(base, x.axis, x.reach.through(1, step, -start), read, x.depth + 1)
 
 
 @rule("slice")
 def slice_(op: Operation) -> list[Value] | None:
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     steps = op.params["strides"] or (1,) * len(x.shape)
     return [_sliced(x, op.bases[0], op.params["start_indices"], op.params["limit_indices"], steps)]
@@ -162,7 +188,8 @@ def slice_(op: Operation) -> list[Value] | None:
 
 @rule("split")
 def split(op: Operation) -> list[Value] | None:
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     axis, zeros, ones = op.params["axis"], (0,) * len(x.shape), (1,) * len(x.shape)
     edges = np.cumsum([0, *op.params["sizes"]]).tolist()
@@ -176,15 +203,16 @@ def _placed(x: Window, base: Array, offset: int, finish: Callable[[Array], Array
     """The output of an operation that puts `x` at `offset` among unchanged positions."""
 
     def read(positions: Array) -> Array:
-        own = positions - offset
-        return within(own, x.size, x.axis, finish(x.read(own)), take(base, x.axis, positions))
+        inner = positions - offset
+        return within(inner, x.size, x.axis, finish(x.read(inner)), take(base, x.axis, positions))
 
     return window(base, x.axis, x.reach.through(1, 1, offset), read, x.depth + 1)
 
 
 @rule("pad")
 def pad(op: Operation) -> list[Value] | None:
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     before, after, between = op.params["padding_config"][x.axis]
     others = tuple((0, 0, 0) if i == x.axis else each for i, each in enumerate(op.params["padding_config"]))
@@ -199,19 +227,22 @@ def pad(op: Operation) -> list[Value] | None:
 
 @rule("concatenate")
 def concatenate(op: Operation) -> list[Value] | None:
-    if (axis := position_axis(op)) is None:
+    axis = position_axis(op)
+    if axis is None:
         return None
     if axis != op.params["dimension"]:
         return per_position(op, [axis] * len(op.inputs), axis, op.bind)
     index = next(i for i, value in enumerate(op.inputs) if value.changed)
-    if not (x := op.only(index)):
+    x = op.only(index)
+    if not x:
         return None
     return [_placed(x, op.bases[0], sum(value.shape[axis] for value in op.inputs[:index]))]
 
 
 @rule("stack")
 def stack(op: Operation) -> list[Value] | None:
-    if (axis := position_axis(op)) is None:
+    axis = position_axis(op)
+    if axis is None:
         return None
     new = op.params["axis"]
     return per_position(op, [axis] * len(op.inputs), axis + (new <= axis), lambda *parts: jnp.stack(parts, new))

@@ -1,13 +1,16 @@
 """What an engine will cost, estimated from the equations that it will run."""
 
+import contextlib
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
+import jax
 from jax.extend.core import JaxprEqn
 
-from sentjax.jaxprs import inner_jaxprs, nested
+from sentjax.jaxprs import Atom, inner_jaxprs, nested
 
 # An element that is written to memory takes about as long as this many multiply-adds inside a matrix product.
 _ELEMENT = 2
@@ -16,12 +19,20 @@ _SHORT = 25
 _FREE = ("broadcast_in_dim", "reshape", "squeeze", "slice", "iota", "convert_element_type", "stop_gradient")
 
 
+class Spread(NamedTuple):
+    """An operation whose result can differ everywhere: its primitive, the reason, and its "file:line" in the model."""
+
+    operation: str
+    reason: str
+    source: str | None
+
+
 @dataclass(frozen=True)
 class Plan:
     """How one call will be computed. `str(plan)` says it in words.
 
     Attributes:
-        engine: "incremental" or "vmap".
+        engine: "incremental", "vmap", or the name of an estimator.
         passes: the expected cost of explaining a text that fills its row, in forward passes over it.
         vmap_passes: the same for the vmap engine: one pass a span, and one for the unoccluded text.
         dense_operation: the primitive that first made the work dense, or None if a hidden word stays local until
@@ -39,8 +50,15 @@ class Plan:
     dense_source: str | None = None
     exact: bool = True
 
+    @classmethod
+    def of(cls, engine: str, passes: float, variants: int, spread: Spread | None = None, exact: bool = True) -> "Plan":
+        if spread is None:
+            return cls(engine, passes, variants + 1.0, exact=exact)
+        return cls(engine, passes, variants + 1.0, spread.operation, spread.reason, spread.source, exact)
+
     def __str__(self) -> str:
-        summary = f"The {self.engine} engine, at about {self.passes:,.1f} forward passes a text"
+        kind = "engine" if self.exact else "estimator"
+        summary = f"The {self.engine} {kind}, at about {self.passes:,.1f} forward passes a text"
         summary += "." if self.engine == "vmap" else f" (vmap: {self.vmap_passes:,.0f})."
         if self.dense_operation is None:
             return summary
@@ -48,8 +66,19 @@ class Plan:
         return f"{summary}\nThe work is dense from `{self.dense_operation}`{place}: {self.dense_reason}."
 
 
-def _shape(atom: Any) -> tuple[int, ...]:
-    return getattr(atom.aval, "shape", ())
+def expect_trips(count: float) -> contextlib.AbstractContextManager[None]:
+    """Notes on a loop that is traced inside how many trips it makes on average, which its jaxpr does not show."""
+    return jax.named_scope(f"trips_{count:.1f}")
+
+
+def planned_trips(eqn: JaxprEqn) -> float | None:
+    """What `expect_trips` noted on a loop."""
+    noted = re.search(r"trips_([\d.]+)$", str(eqn.source_info.name_stack)) if eqn.primitive.name == "while" else None
+    return float(noted[1]) if noted else None
+
+
+def _shape(atom: Atom) -> tuple[int, ...]:
+    return atom.aval.shape if isinstance(atom.aval, jax.core.ShapedArray) else ()
 
 
 def largest(eqns: Sequence[JaxprEqn]) -> int:
@@ -58,23 +87,31 @@ def largest(eqns: Sequence[JaxprEqn]) -> int:
     return max([1, *(math.prod(_shape(var)) for var in results)])
 
 
+def _equation_cost(eqn: JaxprEqn) -> float:
+    name, size = eqn.primitive.name, sum(math.prod(_shape(var)) for var in eqn.outvars)
+    if name == "dot_general":
+        (summed, _), _ = eqn.params["dimension_numbers"]
+        return size * math.prod(_shape(eqn.invars[0])[axis] for axis in summed)
+    if name == "conv_general_dilated":
+        x, kernel = map(_shape, eqn.invars)
+        numbers = eqn.params["dimension_numbers"]
+        taps = math.prod(kernel[axis] for axis in numbers.rhs_spec[2:])
+        positions = math.prod(x[axis] for axis in numbers.lhs_spec[2:])
+        return size * kernel[numbers.rhs_spec[1]] * taps * (_SHORT if positions < taps else 1)
+    inner = [cost(jaxpr.eqns) for jaxpr in inner_jaxprs(eqn)]
+    if name == "scan":
+        return eqn.params["length"] * sum(inner)
+    if name == "cond":
+        return sum(inner) / len(inner)
+    if inner:
+        return (planned_trips(eqn) or 1) * sum(inner)
+    if name == "dynamic_update_slice":
+        return _ELEMENT * math.prod(_shape(eqn.invars[1]))
+    if name.startswith(("reduce", "arg", "top_k", "sort")):
+        return _ELEMENT * math.prod(_shape(eqn.invars[0]))
+    return 0 if name in _FREE else _ELEMENT * size
+
+
 def cost(eqns: Sequence[JaxprEqn]) -> float:
     """Roughly how long equations take, in multiply-adds. Each branch of a `cond` counts as equally likely."""
-    total = 0.0
-    for eqn in eqns:
-        name, size = eqn.primitive.name, sum(math.prod(_shape(var)) for var in eqn.outvars)
-        if name == "dot_general":
-            total += size * math.prod(_shape(eqn.invars[0])[axis] for axis in eqn.params["dimension_numbers"][0][0])
-        elif name == "conv_general_dilated":
-            (x, kernel), numbers = map(_shape, eqn.invars), eqn.params["dimension_numbers"]
-            taps = math.prod(kernel[i] for i in numbers.rhs_spec[2:])
-            positions = math.prod(x[i] for i in numbers.lhs_spec[2:])
-            total += size * kernel[numbers.rhs_spec[1]] * taps * (_SHORT if positions < taps else 1)
-        elif inner := inner_jaxprs(eqn):
-            repeats = eqn.params["length"] if name == "scan" else 1 / len(inner) if name == "cond" else 1
-            total += repeats * sum(cost(jaxpr.eqns) for jaxpr in inner)
-        elif name.startswith(("reduce", "arg", "top_k", "sort")):
-            total += _ELEMENT * math.prod(_shape(eqn.invars[0]))
-        elif name not in _FREE:
-            total += _ELEMENT * size
-    return total
+    return sum(map(_equation_cost, eqns))

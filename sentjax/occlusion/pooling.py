@@ -2,17 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.typing import DTypeLike
 
 from sentjax.occlusion.linear import contract
 from sentjax.occlusion.local import MAX_UNROLLED, per_position, runs
 from sentjax.occlusion.rules import Operation, rule
-from sentjax.occlusion.values import Array, Dense, Value, Weighted, Window, take, window, within
+from sentjax.occlusion.values import Array, Dense, Onward, Value, Weighted, Window, stored, take, window, within
 
 # By the last word of a primitive's name: how it joins two arrays, and how it reduces an axis.
 _REDUCTIONS: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
@@ -25,7 +26,7 @@ _REDUCTIONS: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
 }
 
 
-def _identity(kind: str, dtype: Any) -> Any:
+def _identity(kind: str, dtype: DTypeLike) -> np.ndarray:
     """The value that a reduction ignores."""
     if kind in ("sum", "prod", "or"):
         return np.array(kind == "prod", dtype)
@@ -33,8 +34,9 @@ def _identity(kind: str, dtype: Any) -> Any:
         return ~np.array(0, dtype)
     if dtype == np.bool_:
         return np.array(kind == "min")
-    ends = (-np.inf, np.inf) if jnp.issubdtype(dtype, jnp.inexact) else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return np.array(ends[kind == "min"], dtype)
+    if jnp.issubdtype(dtype, jnp.inexact):
+        return np.array(np.inf if kind == "min" else -np.inf, dtype)
+    return np.array(jnp.iinfo(dtype).max if kind == "min" else jnp.iinfo(dtype).min, dtype)
 
 
 def _fold(kind: str, array: Array, axis: int) -> Array:
@@ -48,19 +50,21 @@ def _fold(kind: str, array: Array, axis: int) -> Array:
 def _weighted_sum(axis: int, values: Array, weights: Array) -> Array:
     """`(values * weights).sum(axis)` as a matrix product, which never forms the array in between."""
     operands = []
-    for own, other in ((weights, values), (values, weights)):
-        kept = [i for i in range(own.ndim) if own.shape[i] >= other.shape[i]]
-        operands += [own.reshape([own.shape[i] for i in kept]), kept]
+    for array, other in ((weights, values), (values, weights)):
+        kept = [i for i in range(array.ndim) if array.shape[i] >= other.shape[i]]
+        operands += [array.reshape([array.shape[i] for i in kept]), kept]
     return jnp.einsum(*operands, [i for i in range(values.ndim) if i != axis])
 
 
 @rule("reduce_sum reduce_prod reduce_max reduce_min reduce_and reduce_or")
 def reduce(op: Operation) -> list[Value] | None:
-    if isinstance(pair := op.inputs[0], Weighted) and op.primitive.name == "reduce_sum":
+    pair = op.inputs[0]
+    if isinstance(pair, Weighted) and op.primitive.name == "reduce_sum":
         axis = pair.source.axis
         if tuple(op.params["axes"]) == (axis,):
             return contract(op.bases[0], pair.source, pair.weights, axis, functools.partial(_weighted_sum, axis))
-    if not (x := op.only()):
+    x = op.only()
+    if not x:
         return None
     kind = op.primitive.name.removeprefix("reduce_")
     others = tuple(axis for axis in op.params["axes"] if axis != x.axis)
@@ -72,6 +76,8 @@ def reduce(op: Operation) -> list[Value] | None:
 
     if x.axis not in op.params["axes"]:
         return per_position(op, [x.axis], axis, over_others, costly=not small)
+    if isinstance(x, Onward):
+        return None
     rest = Window(over_others(x.base), axis, x.reach, lambda positions: over_others(x.read(positions)))
     return [Dense(op.bases[0], _over_positions(kind, rest))]
 
@@ -85,14 +91,29 @@ def _running(kind: str, array: Array, axis: int, reverse: bool) -> Array:
     def step(carry: tuple[Array, Array], row: Array) -> tuple[tuple[Array, Array], Array]:
         total, excess = carry
         if kind != "sum":
-            return (total := join(total, row), excess), total
+            total = join(total, row)
+            return (total, excess), total
         # Kahan's summation, without which rounding would grow with the length of the text.
-        new = total + (row := row - excess)
+        row = row - excess
+        new = total + row
         return (new, jnp.where(jnp.isfinite(new), (new - total) - row, 0)), new
 
     # On a CPU a plain loop runs and compiles several times faster than a parallel scan or `lax.cummax`.
     start = jnp.full(rows.shape[1:], _identity(kind, array.dtype))
     return lax.scan(step, (start, start), rows, reverse=reverse)[1]
+
+
+class Edge(NamedTuple):
+    """The `nearest` position [1] beside a window, on its right if `reverse`. It is off the array if there is none."""
+
+    reverse: bool
+    nearest: Array
+
+
+def edges(x: Window) -> list[Edge]:
+    """An edge past the far end, as when a slice has cut the window off, has the whole array beside it."""
+    left, right = x.reach.first[None] - 1, x.reach.first[None] + x.reach.width
+    return [Edge(False, jnp.minimum(left, x.size - 1)), Edge(True, jnp.maximum(right, 0))]
 
 
 def _over_positions(kind: str, x: Window) -> Array:
@@ -102,18 +123,17 @@ def _over_positions(kind: str, x: Window) -> Array:
     """
     (join, reduce), identity = _REDUCTIONS[kind], _identity(kind, x.base.dtype)
     parts = [reduce(x.inside(identity), (x.axis,))]
-    for reverse, edge in ((False, x.reach.first[None] - 1), (True, x.reach.first[None] + x.reach.width)):
-        totals = _running(kind, x.base, x.axis, reverse)
-        # An edge past the far end, as when a slice has cut the window off, reads the total of everything.
-        beyond = jnp.maximum(edge, 0) if reverse else jnp.minimum(edge, x.size - 1)
-        parts.append(within(beyond, x.size, 0, take(totals, 0, edge), identity)[0])
+    for edge in edges(x):
+        totals = _running(kind, x.base, x.axis, edge.reverse)
+        parts.append(within(edge.nearest, x.size, 0, take(totals, 0, edge.nearest), identity)[0])
     return functools.reduce(join, parts)
 
 
 @rule("reduce_window_sum reduce_window_max reduce_window_min")
 def pool(op: Operation) -> list[Value] | None:
     """Recomputes the pools that the window touches."""
-    if not (x := op.only()) or op.params["base_dilation"][x.axis] != 1:
+    x = op.only()
+    if not x or op.params["base_dilation"][x.axis] != 1:
         return None
     kind = op.primitive.name.removeprefix("reduce_window_")
     neutral = {"window_dimensions": 1, "window_strides": 1, "window_dilation": 1, "padding": (0, 0), "base_dilation": 1}
@@ -131,4 +151,4 @@ def pool(op: Operation) -> list[Value] | None:
 
     result = window(op.bases[0], x.axis, x.reach.through((size - 1) * dilation + 1, stride, padding[0]), read)
     # Overlapping pools that stayed unstored would multiply their reads at each layer.
-    return [result.stored() if isinstance(result, Window) else result]
+    return [stored(result)]

@@ -2,114 +2,119 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
-from jax.extend.core import ClosedJaxpr, JaxprEqn, Var, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Var
 
-from sentjax.jaxprs import run_equations
 from sentjax.occlusion.interpreter import Interpreter
-from sentjax.occlusion.values import Array, Reach, Value, Variant, take, window
+from sentjax.occlusion.plan import Spread
+from sentjax.occlusion.problem import Change, Problem, Text
+from sentjax.occlusion.rules import Context
+from sentjax.occlusion.stages import Outputs, Staged, split
+from sentjax.occlusion.values import Array, Reach, Value, Variant, window
+from sentjax.types import Tree
 
-# Fused into its users, such an equation is free, so each stage repeats it and none stores it.
-_REPEATED = ("broadcast_in_dim", "iota")
+
+class Block(NamedTuple):
+    """The lowest and highest start among the spans that are computed together."""
+
+    lowest: Array
+    highest: Array
 
 
-class Stage(NamedTuple):
-    """Equations, the variables that they read from outside, and those that later stages want from them."""
+class Arguments(NamedTuple):
+    """All that one variant's logits depend on, in the order of the stages. For `probe`, see `Context.doubt`."""
 
-    eqns: list[JaxprEqn]
-    reads: list[Var]
-    writes: list[Var]
+    weights: list[Array]
+    text: Text
+    probe: Array
+    change: Change
+    block: Block
+
+    def by_stage(self) -> list[list[Array]]:
+        return [self.weights, jax.tree.leaves((self.text, self.probe)), jax.tree.leaves((self.change, self.block))]
 
 
 @dataclass(frozen=True)
 class Program:
     """Three stages: what depends only on the weights, what depends on the text too, and what depends on the variant.
 
-    The traced function takes the leaves of the weights, those of one text, and a `Variant`. It returns the unoccluded
-    logits and the variant's. `dense` is `Interpreter.dense`.
+    `spread` is what first made the work dense. A `doubtful` program is right only for texts that pass its probe.
     """
 
-    traced: ClosedJaxpr
-    arguments: tuple[Sequence[Var], ...]
-    stages: tuple[Stage, ...]
-    dense: tuple[str, str, str | None] | None
+    staged: Staged
+    spread: Spread | None = None
+    doubtful: bool = False
 
-    def run(self, index: int, known: dict[Var, Array], arguments: Sequence[Array]) -> list[Array]:
-        """Runs a stage on its own arguments and on what is `known` from before it. Returns its `writes`."""
-        stage, known = self.stages[index], known | dict(zip(self.arguments[index], arguments))
-        return list(
-            run_equations(self.traced.jaxpr, stage.eqns, {var: known[var] for var in stage.reads}, stage.writes)
-        )
+    def shared(self, weights: list[Array]) -> list[Array]:
+        """What all texts share."""
+        return self.staged.run([], weights).kept
 
+    def unoccluded(self, shared: list[Array], text: Text, probe: bool = False) -> Outputs:
+        """The text's logits, as the only result, and what its variants share."""
+        return self.staged.run([shared], jax.tree.leaves((text, np.bool_(probe))))
 
-def _stages(traced: ClosedJaxpr, arguments: Sequence[Sequence[Var]]) -> tuple[Stage, ...]:
-    """Puts each equation in the first stage that can run it, and drops those whose results nothing uses."""
-    jaxpr = traced.jaxpr
-    level = {var: index for index, group in enumerate(arguments) for var in group}
-    for eqn in jaxpr.eqns:
-        latest = max((level.get(var, 0) for var in eqn.invars if isinstance(var, Var)), default=0)
-        level.update(dict.fromkeys(eqn.outvars, latest))
-
-    stages: list[Stage] = []
-    for index in (2, 1, 0):
-        later = [var for stage in stages for var in stage.reads if level.get(var, 0) == index]
-        writes = list(dict.fromkeys([*jaxpr.outvars[index - 1 : index], *later] if index else later))
-        # A dict keeps the order fixed from one process to the next, which the cache of compiled programs needs.
-        needed, eqns = dict.fromkeys(writes), []
-        for eqn in reversed(jaxpr.eqns):
-            used = [var for var in eqn.outvars if var in needed]
-            if used and (level[used[0]] == index or eqn.primitive.name in _REPEATED):
-                eqns.append(eqn)
-                for var in used:
-                    del needed[var]
-                needed.update(dict.fromkeys(var for var in eqn.invars if isinstance(var, Var)))
-        stages.insert(0, Stage(eqns[::-1], list(needed), writes))
-    return tuple(stages)
+    def occluded(self, shared: list[Array], kept: list[Array], change: Change, block: Block) -> Array:
+        """One variant's logits."""
+        return self.staged.run([shared, kept], jax.tree.leaves((change, block))).results[0]
 
 
-def trace_model(apply: Callable[..., Array], variables: Any, text: Any) -> ClosedJaxpr:
-    """The jaxpr of `apply` for one text, `(ids, length, inputs)`, over the leaves of both arguments."""
+class Trace(NamedTuple):
+    """A traced function of `Arguments`: its jaxpr, its inputs stage by stage, and its outputs in their own tree."""
 
-    @jax.jit
-    def model(variables: Any, text: Any) -> Array:
-        ids, lengths, inputs = jax.tree.map(lambda leaf: leaf[None], text)
-        logits = apply(variables, ids, lengths, **inputs)
-        if not isinstance(logits, jax.Array) or logits.ndim != 2 or len(logits) != 1:
-            found = jax.tree.map(jnp.shape, logits)
-            raise ValueError(f"`apply` must return logits [texts, classes], but for one text it returned {found}.")
-        return logits[0]
-
-    return jax.make_jaxpr(model)(variables, text)
+    jaxpr: ClosedJaxpr
+    arguments: Sequence[Sequence[Var]]
+    outputs: Tree
 
 
-def trace_engine(engine: str, model: ClosedJaxpr, weights: int, mask_id: int, width: int) -> Program:
-    """`model` is from `trace_model`, and has `weights` leaves before the ids. No span is wider than `width`."""
+def trace(problem: Problem, function: Callable[[Arguments], Tree]) -> Trace:
+    zero: Tree = np.int32(0)
+    probe: Tree = np.bool_(False)
+    shapes = Arguments(problem.weights, problem.text, probe, problem.change, Block(zero, zero))
+    traced, outputs = jax.make_jaxpr(function, return_shape=True)(shapes)
+    arguments = jax.tree.unflatten(jax.tree.structure(shapes), traced.jaxpr.invars).by_stage()
+    return Trace(traced, arguments, jax.tree.unflatten(jax.tree.structure(outputs), traced.jaxpr.outvars))
+
+
+def stage(problem: Problem, both_logits: Callable[[Arguments], tuple[Array, Array]]) -> Staged:
+    """The stages of a function that gives the unoccluded logits and the variant's."""
+    traced, arguments, (logits, occluded) = trace(problem, both_logits)
+    return split(traced, arguments, [[], [logits], [occluded]])
+
+
+def plain(problem: Problem) -> Program:
+    """Reruns the whole model."""
+
+    def both_logits(given: Arguments) -> tuple[Array, Array]:
+        changed = [problem.changed_ids(given.text, given.change), *given.text.inputs[1:]]
+        return problem.logits(given.weights, given.text.inputs), problem.logits(given.weights, changed)
+
+    return Program(stage(problem, both_logits))
+
+
+def interpret(problem: Problem, given: Arguments, context: Context) -> Value:
+    """The state of the logits, for one variant."""
+    ids, length, *others = given.text.inputs
+    variant = Variant(given.change.span[0], given.change.span[1], *given.block)
+    reach = Reach(variant, 0, problem.width - 1)
+    hidden = window(ids, 0, reach, lambda positions: problem.changed_ids(given.text, given.change, positions))
+    if problem.width == 1 < len(ids) and given.text.fill is None:
+        hidden.constant = problem.mask_id
+    full = Value(length, example=lambda: np.asarray(len(ids), length.dtype))
+    (logits,) = context.run(problem.model, [*map(Value, given.weights), hidden, full, *map(Value, others)])
+    return logits
+
+
+def incremental(problem: Problem) -> Program:
+    """Recomputes only what a variant changes."""
     interpreter = Interpreter()
 
-    def both_logits(leaves: list[Array], variant: Variant) -> tuple[Array, Array]:
-        ids = leaves[weights]
-
-        def hide(positions: Array, ids: Array) -> Array:
-            return lax.select(
-                (positions >= variant.start) & (positions < variant.stop), lax.full_like(ids, mask_id), ids
-            )
-
-        if engine == "vmap":
-            hidden = [*leaves[:weights], hide(lax.iota(np.int32, len(ids)), ids), *leaves[weights + 1 :]]
-            return jaxpr_as_fun(model)(*leaves)[0], jaxpr_as_fun(model)(*hidden)[0]
-        inputs = [Value(leaf) for leaf in leaves]
-        inputs[weights] = window(ids, 0, Reach(variant, 0, width - 1), lambda at: hide(at, take(ids, 0, at)))
-        inputs[weights].constant = mask_id if width == 1 < len(ids) else None
-        (logits,) = interpreter.run(model, inputs)
+    def both_logits(given: Arguments) -> tuple[Array, Array]:
+        interpreter.probe = given.probe
+        logits = interpret(problem, given, interpreter)
         return logits.base, logits.whole()
 
-    leaves = [jax.ShapeDtypeStruct(aval.shape, aval.dtype, weak_type=aval.weak_type) for aval in model.in_avals]
-    traced = jax.make_jaxpr(both_logits)(leaves, Variant._make([np.int32(0)] * 4))
-    invars = traced.jaxpr.invars
-    arguments = invars[:weights], invars[weights:-4], invars[-4:]
-    return Program(traced, arguments, _stages(traced, arguments), interpreter.dense)
+    staged = stage(problem, both_logits)
+    return Program(staged, interpreter.spread, interpreter.doubtful)

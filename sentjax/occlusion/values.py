@@ -1,20 +1,22 @@
 """What the incremental engine knows about an array of the model, for one variant of a text.
 
-A variant hides one span. Each array has its unoccluded value, `base`, and is in one of three states:
+A variant hides one span. Each array has its unoccluded value, `base`, and is in one of four states:
 
     Value    the variant leaves it unchanged
     Window   it can differ only at a few neighbouring positions of one axis
+    Onward   it can differ from some position of one axis on, towards one end
     Dense    it can differ anywhere
 
 A window holds no array. It holds a function that gives the variant's values at any positions, inside the window or
 not. Rules compose these functions, so that widening, shifting and aligning windows cost nothing, and XLA fuses each
-chain of them into one loop. Only costly operations store their results (`Window.stored`).
+chain of them into one loop. Only costly operations store their results (`Window.stored`). Some idioms pass
+through further states, which their rules define.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -22,8 +24,15 @@ import numpy as np
 from jax import lax
 from jax.typing import ArrayLike
 
+from sentjax.jaxprs import Equation
+from sentjax.occlusion.reach import Reach, Sweep
+from sentjax.occlusion.reach import Variant as Variant
+
 Array = jax.Array
 Reader = Callable[[Array], Array]
+
+# The positions of an `Onward` array that are computed at once.
+_CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 128
 
 
 def take(array: ArrayLike, axis: int, positions: ArrayLike) -> Array:
@@ -31,77 +40,46 @@ def take(array: ArrayLike, axis: int, positions: ArrayLike) -> Array:
     return jnp.take(array, positions, axis=axis, mode="clip")
 
 
-def resized(shape: tuple[Any, ...], axis: int, *sizes: Any) -> tuple[Any, ...]:
+def resized(shape: Sequence[int], axis: int, *sizes: int) -> tuple[int, ...]:
     """`shape` with `sizes` in place of `axis`."""
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
-@jax.jit(static_argnums=(1, 2))
-def within(positions: Array, size: int, axis: int, inside: Array, outside: Any) -> Array:
+def along(vector: Array, axis: int, like: Array) -> Array:
+    """A vector, laid along `axis` and repeated to the shape of `like`."""
+    return lax.broadcast_in_dim(vector, np.shape(like), (axis,))
+
+
+@jax.jit(static_argnums=2)
+def within(positions: Array, size: int | Array, axis: int, inside: Array, outside: ArrayLike) -> Array:
     """Chooses along `axis`: `inside` where 0 <= position < `size`, and `outside` elsewhere."""
-    chosen = lax.broadcast_in_dim((positions >= 0) & (positions < size), inside.shape, (axis,))
+    chosen = along((positions >= 0) & (positions < size), axis, inside)
     return lax.select(chosen, inside, jnp.broadcast_to(jnp.asarray(outside, inside.dtype), inside.shape))
 
 
-class Variant(NamedTuple):
-    """The hidden span, and the lowest and highest `start` among the variants that are computed together."""
+class Origin(NamedTuple):
+    """The equation that made a value, and its inputs."""
 
-    start: Array
-    stop: Array
-    lowest: Array
-    highest: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Reach:
-    """A span that starts at token p can change positions (p + low) // stride to (p + high) // stride.
-
-    Three static integers suffice at any depth, because (x // a + c) // b == (x + a * c) // (a * b).
-    """
-
-    variant: Variant
-    low: int
-    high: int
-    stride: int = 1
-
-    @property
-    def width(self) -> int:
-        """The most positions that any one span changes."""
-        return max(1, -((self.low - self.high) // self.stride) + 1)
-
-    @cached_property
-    def first(self) -> Array:
-        return (self.variant.start + self.low) // self.stride if self.stride > 1 else self.variant.start + self.low
-
-    @cached_property
-    def positions(self) -> Array:
-        return self.first + np.arange(self.width, dtype=np.int32)
-
-    def through(self, extent: int, stride: int, padding: int) -> "Reach":
-        """The reach after an operation whose output i reads `extent` inputs from i * stride - padding on."""
-        low, high = self.low + (padding - extent + stride) * self.stride, self.high + padding * self.stride
-        if (low, high, stride) == (self.low, self.high, 1):
-            return self
-        return Reach(self.variant, low, high, self.stride * stride)
-
-    def union(self, other: "Reach") -> "Reach":
-        """The smallest reach that covers two of the same stride."""
-        if self.low <= other.low and other.high <= self.high:
-            return self
-        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
+    equation: Equation
+    inputs: Sequence["Value"]
 
 
 @dataclass(eq=False)
 class Value:
     """An unchanged array.
 
-    If it is a broadcast, `narrow` is the same array with its repeated axes at size 1. `constant` is the number that
-    fills the array, or a `Window`'s window, if that is known while tracing.
+    Attributes:
+        narrow: if it is a broadcast, the same array with its repeated axes at size 1.
+        constant: the number that fills the array, or a `Window`'s window, if that is known while tracing.
+        example: computes the array for a text without padding, if it depends on nothing but the text's length.
+        origin: how it was made.
     """
 
     base: Array
     narrow: Array | None = field(default=None, kw_only=True)
-    constant: Any = field(default=None, kw_only=True)
+    constant: float | None = field(default=None, kw_only=True)
+    example: Callable[[], ArrayLike] | None = field(default=None, kw_only=True)
+    origin: Origin | None = field(default=None, kw_only=True)
 
     @property
     def changed(self) -> bool:
@@ -164,7 +142,7 @@ class Window(Value):
     def at(self, axis: int, positions: Array) -> Array:
         return self.read(positions) if axis == self.axis else super().at(axis, positions)
 
-    def inside(self, fill: Any) -> Array:
+    def inside(self, fill: ArrayLike) -> Array:
         """The variant's values in the window, with `fill` where it overhangs the array."""
         return within(self.reach.positions, self.size, self.axis, self.read(self.reach.positions), fill)
 
@@ -185,6 +163,53 @@ class Window(Value):
             return within(offsets, reach.width, axis, take(values, axis, offsets), take(self.base, axis, positions))
 
         return Window(self.base, axis, reach, read)
+
+
+@dataclass(eq=False)
+class Onward(Window):
+    """A window that runs to one end of its axis. Its width is not static, so it is computed in a loop over chunks.
+
+    `direct` gives the whole array where no loop is needed: it is stored, or a cheap function of arrays that are.
+    A rule marks as `costly` one that should not get a `direct`. `cause` says why the change runs on.
+    """
+
+    direct: Callable[[], Array] | None = None
+    costly: bool = False
+    cause: str | None = None
+
+    @classmethod
+    def of(cls, base: Array, axis: int, reach: Reach, array: Array, cause: str | None = None) -> "Onward":
+        """One that is stored already."""
+        return cls(base, axis, reach, lambda positions: take(array, axis, positions), direct=lambda: array, cause=cause)
+
+    @cached_property
+    def _everywhere(self) -> Array:
+        if self.direct is not None:
+            return self.direct()
+        chunk = min(self.size, _CPU_CHUNK if jax.default_backend() == "cpu" else _ACCELERATOR_CHUNK)
+
+        def visit(start: Array, array: Array) -> Array:
+            values = self.read(start + np.arange(chunk, dtype=np.int32))
+            return lax.dynamic_update_slice_in_dim(array, values, start, self.axis, allow_negative_indices=False)
+
+        return Sweep(self.reach, self.size, chunk).run(visit, self.base)
+
+    def stored(self) -> "Onward":
+        return Onward.of(self.base, self.axis, self.reach, self.whole(), self.cause)
+
+
+@dataclass(eq=False)
+class Deferred(Value):
+    """A state that later rules may know a short cut for. If none does, `compute` gives the whole array."""
+
+    compute: Callable[[], Array]
+
+    @cached_property
+    def _array(self) -> Array:
+        return self.compute()
+
+    def whole(self) -> Array:
+        return self._array
 
 
 @dataclass(eq=False)
@@ -213,4 +238,16 @@ def window(base: Array, axis: int, reach: Reach, reader: Reader, depth: int = 0)
     size = base.shape[axis]
     if reach.width < size:
         return Window(base, axis, reach, reader, depth)
+    if size > 1 and reach.to_end != reach.from_start:
+        return Onward(base, axis, reach, reader, depth)
     return Dense(base, reader(lax.iota(np.int32, size)), "the change reaches every position" if size > 1 else None)
+
+
+def narrow_window(value: Value | None) -> Window | None:
+    """`value`, if it is a window of a fixed width."""
+    return value if isinstance(value, Window) and not isinstance(value, Onward) else None
+
+
+def stored(value: Value) -> Value:
+    """`value`, computed once if it is a window."""
+    return value.stored() if isinstance(value, Window) else value

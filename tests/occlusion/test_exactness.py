@@ -17,7 +17,7 @@ from architectures import (
 )
 
 from sentjax import models
-from sentjax.occlusion import occlude, phrases
+from sentjax.occlusion import occlude, phrases, schedule
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -75,8 +75,7 @@ def test_another_mask_id():
 
 @pytest.mark.parametrize("tower", [("conv", "max"), ("scan_reverse", "mean"), ("lstm", "mean")], ids="-".join)
 def test_blocks_that_do_not_divide_the_batch(monkeypatch, tower):
-    monkeypatch.setattr("sentjax.occlusion.schedule._BLOCK", 200)
-    monkeypatch.setattr("sentjax.occlusion.schedule._LANES", 2)
+    monkeypatch.setattr(schedule, "CPU", schedule.CPU._replace(block=200, lanes=2))
     check(Network((tower,)), *random_batch([23, 0, 9], 23))
 
 
