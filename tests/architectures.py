@@ -5,6 +5,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from sentjax.attention import attention
+
 VOCABULARY, FEATURES, CLASSES = 23, 6, 3
 
 
@@ -30,6 +32,49 @@ def scan_reverse(x):
     start = jnp.zeros((len(x), FEATURES), x.dtype)
     states = jax.lax.scan(lambda h, row: (jnp.tanh(0.8 * h + row),) * 2, start, x.swapaxes(0, 1), reverse=True)[1]
     return states.swapaxes(0, 1)
+
+
+class Block(nn.Module):
+    @nn.compact
+    def __call__(self, x, _):
+        return x + nn.relu(nn.Conv(FEATURES, (3,))(x)), x.mean(1)
+
+
+def scanned(x, **options):
+    blocks = nn.scan(Block, variable_axes={"params": 0}, split_rngs={"params": True}, length=3, **options)
+    return blocks()(x, None)
+
+
+def offsets(x):
+    """[1, 1, queries, keys]."""
+    return jnp.arange(x.shape[1])[None, None, :, None] - jnp.arange(x.shape[1])[None, None, None, :]
+
+
+def attend(x, *masks):
+    return x + nn.MultiHeadDotProductAttention(2)(x, mask=nn.combine_masks(*masks))
+
+
+def keys_inside(x, n):
+    return valid(x, n)[:, None, None, :, 0]
+
+
+def heads(x):
+    return [nn.DenseGeneral((2, FEATURES // 2))(x) for _ in range(3)]
+
+
+def attend_by_hand(x):
+    """Writes the mask the other way round, and from NumPy."""
+    scores = jnp.einsum("bqd,bsd->bqs", nn.Dense(FEATURES)(x), x) / 4
+    far = np.abs(np.subtract.outer(np.arange(x.shape[1]), np.arange(x.shape[1]) - 1)) > 2
+    return nn.softmax(jnp.where(far[None], -jnp.inf, scores)) @ x
+
+
+def lstm(x):
+    return nn.RNN(nn.OptimizedLSTMCell(FEATURES, param_dtype=x.dtype))
+
+
+def bidirectional(x, n=None):
+    return nn.Dense(FEATURES)(nn.Bidirectional(lstm(x), lstm(x))(x, seq_lengths=n))
 
 
 # Each maps features [B, L, D] and lengths [B] to features. A hidden word stays local through these.
@@ -75,10 +120,17 @@ LOCAL = {
     "subsample": lambda x, n: jax.lax.slice_in_dim(x, min(1, x.shape[1] - 1), None, 2, axis=1),
     "start_token": lambda x, n: jnp.concatenate([jnp.ones_like(x, shape=(len(x), 1, FEATURES)), x], axis=1),
     "remat": lambda x, n: nn.remat(nn.Conv)(FEATURES, (3,))(x),
+    "scanned": lambda x, n: scanned(x)[0],
+    "flipped": lambda x, n: x + conv(x[:, ::-1], 2)[:, ::-1],
+    "some_features": lambda x, n: x * jax.lax.dynamic_slice_in_dim(x, n[0] % 2, 1, axis=2),
+    "sliding": lambda x, n: attend(x, abs(offsets(x)) <= 2),
+    "sliding_padded": lambda x, n: attend(x, abs(offsets(x)) <= 2, keys_inside(x, n)),
+    "sliding_by_hand": lambda x, n: attend_by_hand(x),
+    "sliding_ours": lambda x, n: attention(*heads(x), valid(x, n)[..., 0], reach=1).reshape(x.shape),
 }
 # A hidden word reaches many positions through these, or no rule covers them.
 GLOBAL = {
-    "lstm": lambda x, n: nn.RNN(nn.OptimizedLSTMCell(FEATURES, param_dtype=x.dtype))(x),
+    "lstm": lambda x, n: lstm(x)(x),
     "gru_backward": lambda x, n: nn.RNN(nn.GRUCell(FEATURES, param_dtype=x.dtype), reverse=True, keep_order=True)(x),
     "scan_reverse": lambda x, n: scan_reverse(x),
     "sort": lambda x, n: jnp.sort(x, axis=1),
@@ -86,6 +138,12 @@ GLOBAL = {
     "roll": lambda x, n: jnp.roll(x, 3, axis=1),
     "flip": lambda x, n: x + x[:, ::-1],
     "self_attention": lambda x, n: x + nn.MultiHeadDotProductAttention(2)(x),
+    "causal": lambda x, n: attend(x, offsets(x) >= 0, keys_inside(x, n)),
+    "causal_ours": lambda x, n: attention(*heads(x), x[..., 0] > -1, causal=True).reshape(x.shape),
+    "anticausal": lambda x, n: attend(x, offsets(x) <= 1),
+    "bidirectional": lambda x, n: bidirectional(x),
+    "bidirectional_padded": bidirectional,
+    "scanned_outputs": lambda x, n: x + scanned(x, reverse=True)[1].sum(0)[:, None],
     "conv_circular": lambda x, n: conv(x, 3, padding="CIRCULAR"),
     "conv_transposed": lambda x, n: nn.ConvTranspose(FEATURES, (3,), (2,))(x),
     "squeeze_excite": lambda x, n: x * nn.sigmoid(nn.Dense(FEATURES)(x.mean(1, keepdims=True))),
@@ -105,6 +163,12 @@ def peaked_attention(x, n):
     return (weights * x).sum(1) / weights.sum(1)
 
 
+def deviation(x, n):
+    count = jnp.maximum(n, 1)[:, None]
+    mean = (x * valid(x, n)).sum(1) / count
+    return jnp.sqrt(((x - mean[:, None]) ** 2 * valid(x, n)).sum(1) / count + 1e-2)
+
+
 # Each maps features [B, L, D] and lengths [B] to a summary [B, F].
 POOLS = {
     "max": lambda x, n: x.max(1, where=valid(x, n), initial=-9.0),
@@ -121,6 +185,12 @@ POOLS = {
     "gram": lambda x, n: jnp.einsum("bld,ble->bde", x, conv(x, 3)).reshape(len(x), -1) / x.shape[1],
     "first": lambda x, n: x[:, 0],
     "last": lambda x, n: jnp.take_along_axis(x, jnp.clip(n - 1, 0, x.shape[1] - 1)[:, None, None], axis=1)[:, 0],
+    "last_by_index": lambda x, n: x[jnp.arange(len(x)), n - 1],
+    "last_by_slice": lambda x, n: jax.lax.dynamic_index_in_dim(x, n[0] - 1, 1, keepdims=False) + x[:, -1],
+    "logsumexp": lambda x, n: nn.logsumexp(8 * x, axis=1) / 8,
+    "logsumexp_masked": lambda x, n: nn.logsumexp(jnp.where(valid(x, n + 1), x, -jnp.inf), axis=1),
+    "variance": lambda x, n: jnp.var(x, axis=1, where=valid(x, n + 1)),
+    "deviation": deviation,
 }
 
 
@@ -176,12 +246,12 @@ def loop(apply, variables, ids, lengths, spans=None, mask_id=0, **inputs):
         variables = jax.tree.map(lambda leaf: jnp.asarray(leaf, np.float64), variables)
         logits, deltas = [], []
         for b, length in enumerate(lengths):
-            own = {name: array[b : b + 1] for name, array in inputs.items()}
+            keywords = {name: array[b : b + 1] for name, array in inputs.items()}
             results = []
             for start, stop in [(0, 0), *spans[b]]:
                 hidden = ids[b : b + 1].copy()
                 hidden[0, start : min(stop, length)] = mask_id
-                results.append(np.asarray(forward(variables, hidden, lengths[b : b + 1], **own))[0])
+                results.append(np.asarray(forward(variables, hidden, lengths[b : b + 1], **keywords))[0])
             logits.append(results[0])
             deltas.append(results[0] - np.reshape(results[1:], (-1, len(results[0]))))
     return np.array(logits), np.array(deltas)

@@ -25,7 +25,9 @@ def imported_parts(path):
 )
 def test_imports_go_one_way(part):
     allowed = (
-        {part, "jaxprs", "attention", "polynomials"} if part == "occlusion" else set(ORDER[: ORDER.index(part) + 1])
+        {part, "jaxprs", "attention", "polynomials", "types"}
+        if part == "occlusion"
+        else set(ORDER[: ORDER.index(part) + 1])
     )
     for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
         assert set(imported_parts(path)) <= allowed, path

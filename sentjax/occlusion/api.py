@@ -84,6 +84,7 @@ class Occluder:
             groups: [B, G, M], sets of positions to hide in place of single ones, filled out with -1.
             replacements: [B, L, K], what to put at a position in place of hiding it. Deltas are then [B, L, K, C].
             baseline: what hidden positions become, in place of the mask id. It is broadcast to the shape of `ids`.
+            widest: a bound on the width of any span or group. Calls with the same bound share a compiled program.
         """
         return self._call(variables, check(ids, lengths, spans, None, **more), _EXACT)
 

@@ -134,24 +134,34 @@ def _lengths(value: Tree, count: int, size: int) -> Array:
     return lengths
 
 
-def _widest_span(spans: Array, size: int) -> int:
+def _widest_span(spans: Array, size: int) -> int | None:
     known = _known(spans)
     if known is None:
-        return size
+        return None
     starts, stops = known[:, :, 0], known[:, :, 1]
     if not np.all((starts >= 0) & (starts <= stops) & (stops <= size)):
         raise ValueError(f"Each of `spans` must be (start, stop) with 0 <= start <= stop <= {size}.")
     return int((stops - starts).max(initial=1))
 
 
-def _widest_group(groups: Array, size: int) -> int:
+def _widest_group(groups: Array, size: int) -> int | None:
     known = _known(groups)
     if known is None:
-        return size
+        return None
     if not np.all((known >= -1) & (known < size)):
         raise ValueError(f"`groups` must hold positions from 0 to {size - 1}, and -1 where a group has no more.")
     widths = known.max(axis=2, initial=-1) + 1 - known.min(axis=2, where=known >= 0, initial=size)
     return int(widths.max(initial=1))
+
+
+def _width(found: int | None, promised: int | None, size: int) -> int:
+    """A static bound on the widths of the spans. `found` is None if they are traced."""
+    if promised is None:
+        # Rounding up to a power of two lets spans of similar widths share a compiled program.
+        return 1 << ((size if found is None else found) - 1).bit_length()
+    if not isinstance(promised, int) or promised < (found or 1):
+        raise ValueError(f"`widest` must be a whole number of at least {found or 1}, not {promised!r}.")
+    return promised
 
 
 def _fill(ids: Array, replacements: Tree, baseline: Tree) -> Array | None:
@@ -183,6 +193,7 @@ def check(
     groups: Tree = None,
     replacements: Tree = None,
     baseline: Tree = None,
+    widest: int | None = None,
     **inputs: Tree,
 ) -> Request:
     """The arguments of `Occluder.__call__` as arrays. Raises `ValueError` for the first that is wrong."""
@@ -197,15 +208,14 @@ def check(
             raise ValueError(
                 f"`{name}` must be an array with a row for each text; bind options with functools.partial."
             )
-    widest = 1
+    found: int | None = 1
     if spans is not None and groups is not None:
         raise ValueError("Pass `spans` or `groups`, not both.")
     if spans is not None:
         spans = _integers("spans", spans, "[texts, spans, 2]", (count, None, 2))
-        widest = _widest_span(spans, size)
+        found = _widest_span(spans, size)
     if groups is not None:
         groups = _integers("groups", groups, "[texts, groups, members]", (count, None, None)).astype(np.int32)
-        widest = _widest_group(groups, size)
-    # Rounding up to a power of two lets spans of similar widths share a compiled program.
-    width = 1 << (widest - 1).bit_length()
+        found = _widest_group(groups, size)
+    width = _width(found, widest, size)
     return Request(ids, lengths, inputs, spans, groups, _fill(ids, replacements, baseline), outcome, width)

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.typing import ArrayLike
 
 from sentjax.jaxprs import Equation
 from sentjax.occlusion.indexing import computed
 from sentjax.occlusion.linear import product_axes
 from sentjax.occlusion.local import ELEMENTWISE
+from sentjax.occlusion.masks import Mask, in_example, in_this_text, mask_of
 from sentjax.occlusion.reach import FAR, Band, Reach, joined
 from sentjax.occlusion.rules import Operation, rule
 from sentjax.occlusion.values import (
@@ -111,7 +111,8 @@ def elementwise(op: Operation) -> list[Value] | None:
         return None
     product = next((value.product for value in op.inputs if isinstance(value, Cross) and value.product), None)
     cross = Cross(op.bases[0], op.dense, reaches, _reader(op), product)
-    return (_masked(op, cross) if op.primitive.name == "select_n" else None) or [cross]
+    mask = mask_of(op, lambda value: isinstance(value, Cross) and value.product is not None)
+    return [(_masked(op, cross, mask) if mask else None) or cross]
 
 
 @rule("transpose broadcast_in_dim")
@@ -130,22 +131,6 @@ def move(op: Operation) -> list[Value] | None:
     return [Cross(op.bases[0], op.dense, reaches, read, x.product)]
 
 
-def _allowed(mask: Value, known: Callable[[Value], ArrayLike | None]) -> Array:
-    """True wherever any variant's mask may be nonzero. `known` gives the parts of a mask that can be relied on."""
-    array = known(mask)
-    if array is not None:
-        return jnp.asarray(array) != 0
-    if mask.origin is not None:
-        equation, inputs = mask.origin
-        if equation.name in ("and", "mul"):
-            return jnp.broadcast_to(_allowed(inputs[0], known) & _allowed(inputs[1], known), mask.shape)
-        if equation.name == "convert_element_type" or (equation.name in ("ne", "gt") and inputs[1].constant == 0):
-            return jnp.broadcast_to(_allowed(inputs[0], known), mask.shape)
-        if equation.name in ("broadcast_in_dim", "reshape", "transpose"):
-            return equation.eqn.primitive.bind(_allowed(inputs[0], known), **equation.eqn.params)
-    return jnp.ones(mask.shape, bool)
-
-
 def _band(allowed_QS: np.ndarray) -> Band | None:
     queries, keys = np.nonzero(allowed_QS)
     if not len(queries):
@@ -162,35 +147,26 @@ def _strays(present: Array, queries: int, keys: int, band: Band) -> Array:
     return (present & ((offsets < band.low) | (offsets > band.high))).any(axis=keys, keepdims=True)
 
 
-def _masked(op: Operation, cross: Cross) -> list[Value] | None:
-    """Scores where a mask allows them, and something unchanged elsewhere. The keys are taken to be the later axis."""
-    if len(op.inputs) != 3 or op.context is None or op.inputs[0].shape != cross.shape:
+def _masked(op: Operation, cross: Cross, mask: Mask) -> Value | None:
+    """The scores as a window, if the mask is a band. The keys are taken to be the later axis."""
+    if op.context is None:
         return None
-    mask, if_false, if_true = op.inputs
     queries, keys = sorted(cross.reaches)
     others = tuple(axis for axis in range(len(cross.shape)) if axis not in cross.reaches)
-    if not if_false.changed:
-        example = lambda: _allowed(mask, lambda part: part.example() if part.example else None)  # noqa: E731
-        actual = _allowed(mask, lambda part: None if part.changed else part.base)
-    elif not if_true.changed and mask.example is not None:
-        example = lambda: jnp.logical_not(mask.example())  # noqa: E731
-        actual = jnp.logical_not(mask.base)
-    else:
-        return None
-    band = _band(computed(lambda: example().any(axis=others)))
+    band = _band(computed(lambda: jnp.broadcast_to(mask(in_example), cross.shape).any(axis=others)))
     if band is None or cross.reaches[keys].stride != 1:
         return None
     reach = joined([cross.reaches[queries], cross.reaches[keys].widened(*band)])
     if reach is None:
         return None
-    base = op.context.doubt(cross.base, _strays(actual, queries, keys, band))
+    base = op.context.doubt(cross.base, _strays(jnp.broadcast_to(mask(in_this_text), cross.shape), queries, keys, band))
     result = window(
         base, queries, dataclasses.replace(reach, band=band), lambda positions: cross.at(queries, positions)
     )
     if isinstance(result, Onward):
         result.costly, result.cause = True, "causal attention carries the change to every later position"
-        return [result]
-    return [stored(result)]
+        return result
+    return stored(result)
 
 
 @rule("dot_general")

@@ -22,7 +22,9 @@ def test_the_deferred_recurrent_gradient_equals_autodiff(name, reverse):
     valid = (np.arange(6)[:, None] < np.array([0, 4, 6]))[:, :, None]
 
     def gradients(unroll):
-        return jax.jit(jax.grad(lambda *xs: jnp.sin(unroll(cell, reverse, *xs, valid)).sum(), (0, 1)))(kernel, inputs)
+        return jax.jit(jax.grad(lambda *xs: sum(jnp.sin(y).sum() for y in unroll(cell, reverse, *xs, valid)), (0, 1)))(
+            kernel, inputs
+        )
 
     for ours, plain in zip(gradients(rnn._unroll), gradients(lambda *xs: rnn._scan(*xs)[0])):
         np.testing.assert_allclose(ours, plain, atol=1e-5)
