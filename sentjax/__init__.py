@@ -53,7 +53,7 @@ _HOMES = {
     "train": "api",
     "wrap": "classifiers",
 }
-_PACKAGES = ("analysis", "configs", "datasets", "models", "occlusion", "render", "studies", "text")
+_PACKAGES = ("analysis", "attribution", "configs", "datasets", "models", "occlusion", "render", "studies", "text")
 
 
 def _draw(explanations: Sequence[Explanation]) -> str:

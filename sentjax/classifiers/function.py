@@ -80,7 +80,8 @@ class _FunctionBackend(Backend):
             raise UserError(f"{self.name} returned an array of shape {found.shape}; {remedy}.")
         if not ((found >= 0).all() and np.allclose(found.sum(axis=1), 1, atol=0.02)):
             raise UserError(f"{self.name} returned a row that is negative or does not sum to 1; {remedy}.")
-        return found[:, self._order(getattr(answer, "columns", range(self.num_classes)))]
+        columns = getattr(answer, "columns", None)
+        return found if columns is None else found[:, self._order(columns)]
 
     def _order(self, columns: Iterable[object]) -> list[int]:
         """Where each class is among the columns of a data frame, which may have names or numbers."""

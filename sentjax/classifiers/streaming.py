@@ -1,10 +1,10 @@
 """Takes texts from wherever they come, and works through them a chunk at a time, in bounded memory."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, NamedTuple, TypeVar
 
+from sentjax import tables
 from sentjax.errors import UserError
 from sentjax.text import Reading
 
@@ -21,11 +21,8 @@ class Computed(NamedTuple, Generic[Result]):
 
 def strings(texts: Iterable[str]) -> Iterator[str]:
     """The texts of a list, a stream or a data frame. A lone string counts as a list of one."""
-    if "pandas" in sys.modules or "columns" in dir(texts):
-        from sentjax import tables
-
-        if tables.is_frame(texts):
-            texts = tables.texts_of_frame(texts)
+    if tables.is_frame(texts):
+        texts = tables.texts_of_frame(texts)
     if isinstance(texts, Mapping | Set) or not isinstance(texts, Iterable):
         raise UserError(f"The texts are a {type(texts).__name__}; give a list of strings, or a data frame.")
     return _checked([texts] if isinstance(texts, str) else texts)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 import samples
 from scipy.special import expit
@@ -33,10 +34,34 @@ def test_the_function_gets_the_users_text_in_batches():
     assert calls[-2:] == [["one two three four", "three four", "one four"], ["one two "]]
 
 
-def test_certainty_gives_finite_scores():
-    certain = sentjax.wrap(lambda texts: [[0, 1] if "great" in text else [1, 0] for text in texts], np.array([0, 1]))
-    (explanation,) = certain.explain("a great film")
-    assert explanation.label == "1" and explanation.scores[0] == 0 < explanation.scores[1] < np.inf
+def test_a_certain_answer_gives_scores_of_a_usable_size():
+    def forest(texts):
+        shares = [1 - 0.2 * ("great" not in text) - 0.1 * ("film" not in text) for text in texts]
+        return [[1 - share, share] for share in shares]
+
+    classifier = sentjax.wrap(forest, np.array([0, 1]))
+    (odds,), (chance,) = (classifier.explain("a great film", scale=scale) for scale in ("log_odds", "probability"))
+    assert (odds.label, odds.probabilities) == ("1", [0, 1])
+    np.testing.assert_allclose(odds.scores, np.log([1, 200 / 4, 200 / 9]))
+    np.testing.assert_allclose(chance.scores, [0, 0.2, 0.1], atol=1e-12)
+
+
+def test_a_certain_answer_stays_surer_than_a_nearly_certain_one():
+    classifier = sentjax.wrap(lambda texts: [[0 if "great" in text else 1e-9, 1] for text in texts], NAMES)
+    assert classifier.explain("great film")[0].scores == pytest.approx([np.log(2), 0])
+
+
+@pytest.mark.parametrize(
+    "names", [{"positive": 1, "negative": 0}, {1: "positive", 0: "negative"}, {"1": "positive", "0": "negative"}]
+)
+def test_numbered_class_names_are_matched_by_number(names):
+    assert sentjax.wrap(counting, names).explain("great")[0].label == "positive"
+
+
+@pytest.mark.parametrize("columns", [["positive", "negative"], [1, 0]])
+def test_a_frames_columns_are_matched_by_name(columns):
+    classifier = sentjax.wrap(lambda texts: pandas.DataFrame(counting(texts)[:, ::-1], columns=columns), NAMES)
+    assert classifier.explain("great")[0].label == "positive"
 
 
 @pytest.mark.parametrize(
@@ -48,6 +73,9 @@ def test_certainty_gives_finite_scores():
         (lambda texts: counting(texts) * np.nan, NAMES, "sum to 1"),
         (counting, "ab", "two or more"),
         (counting, ["a", "a"], "two or more"),
+        (counting, set(NAMES), "has no order"),
+        (counting, {"negative": 1, "positive": 2}, "number them from 0"),
+        (lambda texts: pandas.DataFrame(counting(texts), columns=["good", "bad"]), NAMES, "the columns good, bad"),
         (object(), NAMES, "cannot be called"),
     ],
 )

@@ -73,6 +73,18 @@ def test_quadratic_work_is_refused_at_once_and_linear_work_is_not(classifier):
     assert len(explained.scores) == 12_000
 
 
+def test_a_recurrent_model_is_held_to_the_limit_on_work(classifier):
+    module = sentjax.models.build("lstm", vocab_size=classifier.reader.vocab_size, num_classes=2, hidden=8)
+    shapes = jax.eval_shape(lambda: sentjax.models.initialize(module))
+    lstm = sentjax.assemble(module.apply, jax.tree.map(jax.numpy.zeros_like, shapes), classifier.reader, ["no", "yes"])
+    assert "--exact=0" in lstm.explain("the film is dull " * 3375)[0].note
+
+
+def test_an_unknown_engine_is_refused(run_dir):
+    with pytest.raises(UserError, match="Unknown engine 'bogus'"):
+        sentjax.load(run_dir, engine="bogus")
+
+
 def test_a_long_text_is_read_to_its_end(classifier):
     (explanation,) = classifier.explain("the film " * 1020 + "wonderful", target="positive")
     assert len(explanation.scores) == 2041 and np.argmax(explanation.scores) == 2040
