@@ -15,6 +15,7 @@ import sentjax
 from sentjax import configs
 from sentjax.analysis import Summary, report, summarize
 from sentjax.datasets import Examples, load_splits
+from sentjax.datasets.examples import FROM_LISTS
 from sentjax.memory import keep_freed_memory
 from sentjax.training import train_run
 
@@ -42,7 +43,9 @@ def main(_: list[str]) -> None:
     given, workdir = flags.FLAGS, Path(flags.FLAGS.workdir)
     splits, rng = load_splits(configs.checked(configs.base(data="imdb"))), np.random.default_rng(given.seed)
     train, held_out = (plant(part, given.word, given.label, 0.05, rng) for part in (splits.train, splits.validation))
-    config = configs.base("cnn_shallow", test_share=0.0, validation_share=0.02, max_length=512, vocab_size=20_000)
+    config = configs.base(
+        "cnn_shallow", data=FROM_LISTS, test_share=0.0, validation_share=0.02, max_length=512, vocab_size=20_000
+    )
     config.update(epochs=2, batch_size=64, learning_rate=2e-3, seed=given.seed)
     classifier = sentjax.load(train_run(configs.checked(config), workdir / "run", train).path)
     planted = report(classifier, held_out, path=workdir / "report.html", phrases=0)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sentjax.occlusion import occlude
     from sentjax.tasks import register_task
     from sentjax.text import register_reader
+    from sentjax.training import register_loss, register_stage
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,8 +31,10 @@ __all__ = [
     "occlude",
     "register",
     "register_dataset",
+    "register_loss",
     "register_method",
     "register_reader",
+    "register_stage",
     "register_task",
     "train",
     "wrap",
@@ -46,6 +49,8 @@ _HOMES = {
     "load": "classifiers",
     "occlude": "occlusion",
     "register": "models",
+    "register_loss": "training",
+    "register_stage": "training",
     "register_method": "attribution",
     "register_task": "tasks",
     "register_dataset": "datasets",
@@ -53,7 +58,7 @@ _HOMES = {
     "train": "api",
     "wrap": "classifiers",
 }
-_PACKAGES = ("analysis", "attribution", "configs", "datasets", "models", "occlusion", "render", "studies", "text")
+_PACKAGES = ("analysis", "attribution", "configs", "datasets", "models", "occlusion", "render", "studies", "text", "training")
 
 
 def _draw(explanations: Sequence[Explanation]) -> str:

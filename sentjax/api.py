@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -12,32 +11,48 @@ from sentjax.classifiers import Classifier, load
 from sentjax.datasets import Examples
 from sentjax.errors import UserError
 from sentjax.training import train_run
+from sentjax.training.journal import Callback
+from sentjax.types import Json
 
 
 def train(
     texts: Iterable[str] | None = None,
-    labels: Iterable[Any] | None = None,
+    labels: Iterable[object] | None = None,
     *,
     workdir: str | Path,
     config: ConfigDict | str | None = None,
     model: str | None = None,
-    options: Mapping[str, Any] | None = None,
-    **settings: Any,
+    options: Mapping[str, Json] | None = None,
+    on_epoch: Callback | None = None,
+    **settings: Json,
 ) -> Classifier:
     """Trains in `workdir`, or resumes there, and returns the classifier.
 
-    The data is `texts` with `labels`, or else the setting `data`. `config` is a config, a recipe's name or a file;
-    by default it is the recipe for users' files. `options` are the model's fields, and `settings` change the config.
+    Args:
+        texts: with `labels`, the data. Without them, it is the setting `data`.
+        config: a config, a recipe's name or a file. By default it is the config of the run in `start_from`, or else
+            the recipe for users' files.
+        options: the model's fields.
+        on_epoch: is called with an `Epoch` once each has been saved.
+        settings: changes to the config.
     """
-    if (texts is None) != (labels is None) or (texts is None and config is None and "data" not in settings):
+    names_data = config is not None or "data" in settings or "start_from" in settings
+    if (texts is None) != (labels is None) or (texts is None and not names_data):
         raise UserError("Give texts and labels together, or a `config`, or `data`.")
-    examples = None if texts is None or labels is None else Examples.of(texts, labels)
     changes = settings | {f"options.{name}": value for name, value in (options or {}).items()}
-    changes |= ({"model": model} if model else {}) | ({} if examples is None else {"data": examples.name})
+    if model:
+        changes["model"] = model
+    examples = None
+    if texts is not None:
+        if "data" in settings:
+            raise UserError("`data` has no effect, since the texts and labels are the data; leave it out.")
+        examples = Examples.of(texts, labels)
+        changes["data"] = examples.name
     chosen = configs.override(config, changes) if isinstance(config, ConfigDict) else configs.resolve(config, changes)
-    return load(train_run(configs.checked(chosen), workdir, examples).path)
+    run = train_run(configs.checked(chosen, given=changes), workdir, examples, on_epoch=on_epoch)
+    return load(run.path)
 
 
-def evaluate(classifier: Classifier, texts: Iterable[str], labels: Iterable[Any]) -> dict[str, Any]:
+def evaluate(classifier: Classifier, texts: Iterable[str], labels: Iterable[object]) -> dict[str, Json]:
     """What the `evaluate` command prints as JSON."""
     return evaluate_examples(classifier, Examples.of(texts, labels, classifier.class_names))

@@ -11,6 +11,8 @@ def frozen(value: object) -> object:
     """The value with its lists turned into tuples, at any depth. JSON has no tuples, and JAX needs hashable values."""
     if isinstance(value, list | tuple):
         return tuple(frozen(item) for item in value)
+    if isinstance(value, dict):
+        return {name: frozen(item) for name, item in value.items()}
     return value
 
 

@@ -86,8 +86,10 @@ def load(
         return Classifier(reader, Predictor(model, source.variables(model), engine), task, name=str(run))
 
     opened = Run.open(_folder(run))
-    variables = opened.variables()
+    variables = opened.variables(epoch)
     reader, model = blueprint_of(opened, **reading)
-    check_probe(opened, model, variables, reader.vocab_size)
-    task = TASKS["multiclass"](tuple(opened.class_names))
+    if opened.finished:
+        chosen = variables if epoch is None else opened.variables()  # The probe is of the chosen weights.
+        check_probe(opened, model, chosen, reader.vocab_size)
+    task = TASKS[opened.task](tuple(opened.class_names))
     return Classifier(reader, Predictor(model, variables, engine), task, name=str(run), run=opened)

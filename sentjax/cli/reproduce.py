@@ -19,8 +19,10 @@ def define(flags: inputs.Flags) -> None:
 
 
 def run(flags: inputs.Flags) -> None:
-    table, workdir = inputs.require(flags, "table", "sst"), inputs.require(flags, "workdir", "runs/table")
+    table = inputs.require(flags, "table", "sst")
+    workdir = inputs.require(flags, "workdir", "runs/table")
     output.chosen_format(flags)
+    sweep.check_summary_output(flags)
     from sentjax.studies import reproduce
 
     records, caption = reproduce(table, workdir, rows=flags.rows, seeds=flags.seeds, changes=train.changes(flags))

@@ -2,19 +2,15 @@
 
 sentjax train --config=imdb_cnn --config.seed=1 --workdir=runs/imdb
 sentjax train --data=reviews.csv --workdir=runs/mine
+sentjax train --start_from=runs/mine --epochs=3 --workdir=runs/further
 """
-
-import logging
-from typing import Any
 
 from absl import flags as absl_flags
 
-from sentjax.cli import evaluate, inputs, output, paths
+from sentjax.cli import evaluate, inputs, output, parsing, paths
 from sentjax.errors import UserError
 
-log = logging.getLogger(__name__)
-
-_SHORTCUTS = ("model", "data", "epochs", *inputs.READING)
+_SHORTCUTS = ("model", "data", "epochs", "start_from", *inputs.READING)
 
 
 def define_changes(flags: inputs.Flags) -> None:
@@ -28,18 +24,24 @@ def define_changes(flags: inputs.Flags) -> None:
 def define_config(flags: inputs.Flags) -> None:
     absl_flags.DEFINE_string("config", None, "A recipe's name, or a Python file with get_config().", flags)
     absl_flags.DEFINE_string("model", None, "One of `sentjax models`, or a pretrained encoder's name or folder.", flags)
+    absl_flags.DEFINE_string("start_from", None, "A finished run to train for more epochs.", flags)
     define_changes(flags)
     inputs.define_code(flags)
 
 
 def changes(flags: inputs.Flags) -> dict[str, str]:
     """The settings that the flags change, by dotted name, as they were typed."""
-    if "config" in flags and not flags.config and not flags.data:
+    typed = [f"{name}={flags[name].value}" for name in _SHORTCUTS if name in flags and flags[name].value]
+    changed: dict[str, str] = {}
+    for change in [*flags.set, *typed]:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise UserError(f"--config.{name} needs a value, as in --config.{name}=VALUE.")
+        if changed.setdefault(name, value) != value:
+            raise UserError(f"{name} is given as both {changed[name]} and {value}; give it once.")
+    if "config" in flags and not (flags.config or changed.get("data") or changed.get("start_from")):
         raise UserError("Give --config=RECIPE, or --data=FILE.")
-    if bare := [change for change in flags.set if "=" not in change]:
-        raise UserError(f"--config.{bare[0]} needs a value, as in --config.{bare[0]}=VALUE.")
-    shortcuts = {name: str(flags[name].value) for name in _SHORTCUTS if name in flags and flags[name].value}
-    return dict(change.split("=", 1) for change in flags.set) | shortcuts
+    return changed
 
 
 def define(flags: inputs.Flags) -> None:
@@ -51,32 +53,30 @@ def define(flags: inputs.Flags) -> None:
 
 
 def _join_hosts(flags: inputs.Flags) -> None:
-    import jax
-
+    if not flags.coordinator:
+        parsing.refuse_unused(flags, ["num_processes", "process_id"], "without --coordinator")
+        return
     if not flags.num_processes or flags.process_id not in range(flags.num_processes) or ":" not in flags.coordinator:
         raise UserError("Several hosts need --coordinator=HOST:PORT, --num_processes=N and a --process_id below N.")
-    # By default the coordinator would listen on every interface, and not only on the one that was named.
-    address = flags.coordinator
-    jax.distributed.initialize(address, flags.num_processes, flags.process_id, coordinator_bind_address=address)
+    from sentjax import devices
+
+    devices.join_hosts(flags.coordinator, flags.num_processes, flags.process_id)
 
 
 def run(flags: inputs.Flags) -> None:
-    workdir, format, changed = (
-        inputs.require(flags, "workdir", "runs/mine"),
-        output.chosen_format(flags),
-        changes(flags),
-    )
-    if flags.coordinator:
-        _join_hosts(flags)
+    workdir = inputs.require(flags, "workdir", "runs/mine")
+    as_json = output.chosen_format(flags) == "json"
+    changed = changes(flags)
+    _join_hosts(flags)
     from sentjax import configs, devices
     from sentjax.training import train_run
 
     inputs.import_code(flags)
-    config = configs.checked(configs.resolve(flags.config, changed))
+    config = configs.checked(configs.resolve(flags.config, changed), given=changed)
     paths.check(flags, settings=config.values())
-    result: dict[str, Any] = train_run(config, workdir).result()
+    result = train_run(config, workdir).result()
     if not devices.is_primary():
         return
     part = "test" if result["test"] else "validation"
     lines = [f"{workdir}, on the {part} set", *evaluate.describe(result[part])]
-    output.write_lines(flags, [output.json_line(result)] if format == "json" else lines)
+    output.write_lines(flags, [output.json_line(result)] if as_json else lines)

@@ -1,7 +1,8 @@
 """The settings of a run, and the recipes that ship with sentjax."""
 
-from sentjax.configs.base import DEFAULTS, base, checked
+from sentjax.configs.building import base, for_data, recipe
+from sentjax.configs.checking import checked, checked_together
 from sentjax.configs.overrides import override, resolve
-from sentjax.configs.recipes import for_data, names, recipe
+from sentjax.configs.recipes import names
 
-__all__ = ["DEFAULTS", "base", "checked", "for_data", "names", "override", "recipe", "resolve"]
+__all__ = ["base", "checked", "checked_together", "for_data", "names", "override", "recipe", "resolve"]

@@ -1,54 +1,73 @@
 """Finds the config that a command names, and applies its `--config.NAME=VALUE` flags."""
 
-import copy
 import difflib
 from collections.abc import Mapping
-from typing import Any
 
 from absl import flags
 from ml_collections import ConfigDict, config_flags
 
-from sentjax.configs.base import DEFAULTS, options_of
-from sentjax.configs.recipes import for_data, recipe
+from sentjax.configs.building import for_data, of_run, recipe, with_model
 from sentjax.errors import UserError
+from sentjax.settings import frozen
+from sentjax.training.planning import all_defaults
+from sentjax.types import Json
 from sentjax.user_code import import_file
+
+_NAME_LISTS = ("stages", "label_names")  # On a command line these may be written a,b without brackets or quotes.
 
 
 def _from_file(path: str) -> ConfigDict:
     config = getattr(import_file(path), "get_config", lambda: None)()
-    if not isinstance(config, ConfigDict) or set(config) != {*DEFAULTS, "options"}:
+    if not isinstance(config, ConfigDict) or not {"model", "options"} <= set(config):
         raise UserError(f"{path} needs a get_config() that returns sentjax.configs.base(...), or a recipe.")
-    return config.lock()
+    return config
 
 
-def _with_model(config: ConfigDict, model: str) -> ConfigDict:
-    """Another model brings its own options."""
-    return ConfigDict(config.to_dict() | {"model": model, "options": options_of(model)}).lock()
-
-
-def override(config: ConfigDict, changes: Mapping[str, Any]) -> ConfigDict:
-    """A copy of the config, with each value parsed as the type of the setting that it replaces."""
-    if changes.get("model", config.model) != config.model:
-        config = _with_model(config, changes["model"])
-    known = [*DEFAULTS, *(f"options.{name}" for name in config.options)]
+def _check_names(config: ConfigDict, changes: Mapping[str, Json]) -> None:
+    known = [*all_defaults(), *(f"options.{name}" for name in config.options)]
     for name in changes:
         if name not in known:
-            close = difflib.get_close_matches(
-                f"options.{name}" if name in config.options else name, known, 1, cutoff=0.5
-            )
+            meant = f"options.{name}" if name in config.options else name
+            close = difflib.get_close_matches(meant, known, 1, cutoff=0.5)
             raise UserError(f"There is no setting {name!r}" + (f"; did you mean {close[0]!r}?" if close else "."))
-    values = (tuple(value) if isinstance(value, list) else value for value in changes.values())
-    own, arguments = flags.FlagValues(), ["sentjax", *map("--config.{}={}".format, changes, values)]
+
+
+def _as_flag(name: str, value: Json) -> str:
+    if name in _NAME_LISTS and isinstance(value, str) and not value.startswith(("(", "[", "'", '"')):
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    if name == "label_map" and isinstance(value, Mapping):
+        if any(mark in f"{old}{new}" for old, new in value.items() for mark in ",="):
+            raise UserError("A label in label_map cannot hold ',' or '='; rename it in the data.")
+        value = ",".join(f"{old}={'' if new is None else new}" for old, new in value.items())
+    return f"--config.{name}={frozen(value)}"
+
+
+def override(config: ConfigDict, changes: Mapping[str, Json]) -> ConfigDict:
+    """A copy of the config, with each value parsed as the type of the setting that it replaces."""
+    model = str(changes.get("model", config.model))
+    if model != config.model:
+        config = with_model(config, model)
+    _check_names(config, changes)
+    copy = ConfigDict(all_defaults() | frozen(config.to_dict())).lock()
+    parser = flags.FlagValues()
     try:
-        holder = config_flags.DEFINE_config_dict("config", copy.deepcopy(config), flag_values=own, sys_argv=arguments)
-        own(arguments)
-    except (flags.Error, TypeError, ValueError, SyntaxError) as error:
-        raise UserError(f"Cannot change the config: {error}") from error
+        arguments = ["sentjax", *(_as_flag(name, value) for name, value in changes.items())]
+        holder = config_flags.DEFINE_config_dict("config", copy, flag_values=parser, sys_argv=arguments)
+        parser(arguments)
+    except (flags.Error, TypeError, ValueError, SyntaxError, RecursionError) as error:
+        raise UserError(f"Cannot change the config: {error!s:.300}") from error
     return holder.value
 
 
-def resolve(name: str | None, changes: Mapping[str, Any]) -> ConfigDict:
-    """A recipe or a config file with `changes`. Without a name, the default recipe for the data in `changes`."""
-    if name is None:
-        return override(for_data(str(changes["data"]), changes.get("model")), changes)
-    return override(_from_file(name) if name.endswith(".py") else recipe(name), changes)
+def resolve(name: str | None, changes: Mapping[str, Json]) -> ConfigDict:
+    """A recipe or a config file, with `changes`.
+
+    Without a name, it is the config of the run in `start_from`, or else the default recipe for the data.
+    """
+    if name is not None:
+        config = _from_file(name) if name.endswith(".py") else recipe(name)
+    elif changes.get("start_from"):
+        config = of_run(str(changes["start_from"]))
+    else:
+        config = for_data(str(changes["data"]))
+    return override(config, changes)

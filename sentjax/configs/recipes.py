@@ -1,22 +1,28 @@
 """The recipes that ship with sentjax. `--config` takes any of their names."""
 
-from typing import Any
+from typing import NamedTuple
 
-from ml_collections import ConfigDict
-
-from sentjax.configs.base import base
 from sentjax.errors import check_choice
-from sentjax.pretrained import is_pretrained
+from sentjax.types import Json
 
-Settings = dict[str, Any]
+Changes = dict[str, Json]
+
+
+class Recipe(NamedTuple):
+    """A model, and how its options and the settings differ from their defaults."""
+
+    model: str
+    options: Changes
+    settings: Changes
+
 
 # Rajwadi et al. (2019), sections 2.2 and 2.3.
-_RAJWADI: Settings = {"vocab_size": 4000, "emoji": False, "optimizer": "rmsprop", "batch_size": 128, "epochs": 8}
+_RAJWADI: Changes = {"vocab_size": 4000, "emoji": False, "optimizer": "rmsprop", "batch_size": 128, "epochs": 8}
 # Ours: at the paper's fixed rate, accuracy otherwise swings by points between epochs, and then overfits.
 _RAJWADI |= {"average": 0.99, "word_dropout": 0.25}
 
 # The paper gives no settings for its baselines, so they share ones that converge in a few epochs.
-_IMDB: Settings = {
+_IMDB: Changes = {
     "vocab_size": 15_000,
     "unlabelled": True,
     "vectors": "word2vec",
@@ -30,9 +36,9 @@ _IMDB: Settings = {
     "average": 0.995,
 }
 
-_ADVERSARIAL: Settings = {"epochs": 5, "patience": 0, "schedule": "slanted"}
+_ADVERSARIAL: Changes = {"epochs": 5, "patience": 0, "schedule": "slanted"}
 
-_BEST: Settings = {
+_BEST: Changes = {
     "validation_share": 0.04,
     "vocab_size": 50_000,
     "min_count": 2,
@@ -43,7 +49,7 @@ _BEST: Settings = {
     "self_training_epochs": 1,
 }
 
-_ULMFIT: Settings = {
+_ULMFIT: Changes = {
     "vocab_size": 4000,
     "schedule": "slanted",
     "learning_rate": 0.01,
@@ -52,12 +58,12 @@ _ULMFIT: Settings = {
     "clip_norm": 1.0,
     "word_dropout": 0.05,
 }
-_TRANSFER: Settings = {"unlabelled": True, "pretrain_epochs": 1, "pretrain_learning_rate": 0.015, "learning_rate": 0.02}
+_TRANSFER: Changes = {"unlabelled": True, "pretrain_epochs": 1, "pretrain_learning_rate": 0.015, "learning_rate": 0.02}
 # After so little pretraining, the published decay of 2.6 and a slower thaw leave the lower layers underfitted.
 _TRANSFER |= {"layer_decay": 1.6, "thaw_epochs": 0.1}
 
 # Strong weight decay matters here: it shrinks the vectors of rare words, which would otherwise memorize their phrases.
-_SST: Settings = {
+_SST: Changes = {
     "data": "sst",
     "learning_rate": 2e-3,
     "schedule": "slanted",
@@ -67,10 +73,10 @@ _SST: Settings = {
     "average": 0.995,
 }
 
-_WEIBO_LABELS: Settings = {"data": "weibo", "label_names": ("pleased", "angry", *["disgusted/depressed"] * 2)}
+_WEIBO_LABELS: Changes = {"data": "weibo", "label_names": ("pleased", "angry", *["disgusted/depressed"] * 2)}
 
 # Zhang et al. (2020), sections 4.3 and 4.4.
-_ZHANG: Settings = _WEIBO_LABELS | {
+_ZHANG: Changes = _WEIBO_LABELS | {
     "tokenizer": "jieba",
     "stop_words": "chinese",
     "keep_negations": False,
@@ -84,7 +90,7 @@ _ZHANG: Settings = _WEIBO_LABELS | {
 }
 
 # For users' files, which may be small, unbalanced, English or Chinese.
-_FILES: Settings = {
+_FILES: Changes = {
     "characters": True,
     "punctuation": True,
     "balance": 1.0,
@@ -95,7 +101,7 @@ _FILES: Settings = {
     "average": 0.995,
 }
 
-_POSTS: Settings = {
+_POSTS: Changes = {
     "vectors": "word2vec",
     "vector_epochs": 5,
     "batch_size": 64,
@@ -105,7 +111,8 @@ _POSTS: Settings = {
     "balance": 0.8,
 }
 
-_FINE_TUNING: Settings = {
+# A pretrained model gets these in place of any recipe's way of reading and learning.
+FINE_TUNING: Changes = {
     "phrases": False,
     "learning_rate": 3e-5,
     "schedule": "slanted",
@@ -115,64 +122,61 @@ _FINE_TUNING: Settings = {
     "weight_decay": 0.01,
 }
 
-_RECIPES: dict[str, tuple[str, Settings, Settings]] = {
-    "imdb_cnn": ("cnn", {}, _RAJWADI),
-    "imdb_cnn_glove": ("cnn", {"embed_dim": 50}, _RAJWADI | {"vectors": "glove.6B.50d.top10k.txt"}),
-    "imdb_cnn_stop_words": ("cnn", {}, _RAJWADI | {"stop_words": "english", "keep_negations": False}),
-    "imdb_cnn_stem": ("cnn", {}, _RAJWADI | {"stem": True}),
-    **{f"imdb_{name}": (name, {}, _IMDB) for name in ("rnn", "bilstm", "cnn_lstm", "rcnn", "rcnn_hw")},
-    "imdb_cnn_shallow": ("cnn_shallow", {"pooling": "both", "dropout": 0.3}, _IMDB),
-    "imdb_bundled": (
+_RECIPES: dict[str, Recipe] = {
+    "imdb_cnn": Recipe("cnn", {}, _RAJWADI),
+    "imdb_cnn_glove": Recipe("cnn", {"embed_dim": 50}, _RAJWADI | {"vectors": "glove.6B.50d.top10k.txt"}),
+    "imdb_cnn_stop_words": Recipe("cnn", {}, _RAJWADI | {"stop_words": "english", "keep_negations": False}),
+    "imdb_cnn_stem": Recipe("cnn", {}, _RAJWADI | {"stem": True}),
+    **{f"imdb_{name}": Recipe(name, {}, _IMDB) for name in ("rnn", "bilstm", "cnn_lstm", "rcnn", "rcnn_hw")},
+    "imdb_cnn_shallow": Recipe("cnn_shallow", {"pooling": "both", "dropout": 0.3}, _IMDB),
+    "imdb_bundled": Recipe(
         "cnn",
         {"width": 64, "pooling": "both", "dropout": 0.2},
         _IMDB | _ADVERSARIAL | {"learning_rate": 3e-3, "adversarial": 0.02},
     ),
-    "imdb_best": (
+    "imdb_best": Recipe(
         "rcnn_ngram",
         {"embed_dim": 128, "hidden": 48, "order": 3, "bits": 24, "inverse_penalty": 300.0, "topics": 500, "share": 0.5},
         _IMDB | _ADVERSARIAL | _BEST,
     ),
-    "imdb_nb": ("nb", {}, {}),
-    "imdb_binb": ("binb", {"bits": 22}, {}),
-    "imdb_ulmfit": ("ulmfit", {}, _ULMFIT | _TRANSFER),
-    "imdb_ulmfit_no_pretraining": ("ulmfit", {}, _ULMFIT),
-    "imdb_ulmfit_published": (
+    "imdb_nb": Recipe("nb", {}, {}),
+    "imdb_binb": Recipe("binb", {"bits": 22}, {}),
+    "imdb_ulmfit": Recipe("ulmfit", {}, _ULMFIT | _TRANSFER),
+    "imdb_ulmfit_no_pretraining": Recipe("ulmfit", {}, _ULMFIT),
+    "imdb_ulmfit_published": Recipe(
         "ulmfit",
         {"embed_dim": 400, "hidden": 1150, "depth": 3, "dropout": 0.7},
         _ULMFIT
         | {"vocab_size": 60_000, "unlabelled": True, "pretrain_epochs": 15, "epochs": 15}
         | {"layer_decay": 2.6, "thaw_epochs": 1.0},
     ),
-    "sst_nb": ("nb", {}, {"data": "sst"}),
-    "sst_binb": ("binb", {}, {"data": "sst"}),
-    "sst_recntn": ("recntn", {}, _SST | {"weight_decay": 0.7, "epochs": 5}),
-    "sst_dcnn": ("dcnn", {}, _SST | {"weight_decay": 0.5, "adversarial": 0.08, "epochs": 3}),
-    "weibo_best": (
+    "sst_nb": Recipe("nb", {}, {"data": "sst"}),
+    "sst_binb": Recipe("binb", {}, {"data": "sst"}),
+    "sst_recntn": Recipe("recntn", {}, _SST | {"weight_decay": 0.7, "epochs": 5}),
+    "sst_dcnn": Recipe("dcnn", {}, _SST | {"weight_decay": 0.5, "adversarial": 0.08, "epochs": 3}),
+    "weibo_best": Recipe(
         "cnn_ngram",
         {"embed_dim": 96, "width": 256, "order": 3, "share": 0.5},
         _WEIBO_LABELS | _FILES | _ADVERSARIAL | _POSTS,
     ),
-    "weibo_cnn": ("cnn", {"embed_dim": 128}, _ZHANG),
+    "weibo_cnn": Recipe("cnn", {"embed_dim": 128}, _ZHANG),
     **{
-        f"weibo_{name}": (name, {}, _ZHANG)
+        f"weibo_{name}": Recipe(name, {}, _ZHANG)
         for name in ("lstm", "textcnn", "textcnn_bn", "cnn_gru", "cnn_bilstm", "cnn_bilstm_attention")
     },
 }
+
+# What `base` and `for_data` start from. `--config` does not take these names.
+PLAIN, FOR_FILES = "", "files"
+_UNLISTED = {PLAIN: Recipe("cnn", {}, {}), FOR_FILES: Recipe("cnn_ngram", {}, _FILES)}
 
 
 def names() -> list[str]:
     return sorted(_RECIPES)
 
 
-def recipe(name: str, **changes: Any) -> ConfigDict:
-    """A fresh config for a recipe, with `changes`."""
+def find(name: str) -> Recipe:
+    if name in _UNLISTED:
+        return _UNLISTED[name]
     check_choice("recipe", name, names())
-    model, options, settings = _RECIPES[name]
-    return base(model, options, **settings | changes)
-
-
-def for_data(data: str, model: str | None = None) -> ConfigDict:
-    """The default recipe for a data set or a file."""
-    if model and is_pretrained(model):
-        return base(model, data=data, **_FINE_TUNING)
-    return base(model or "cnn_ngram", data=data, **_FILES)
+    return _RECIPES[name]

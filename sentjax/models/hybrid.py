@@ -5,6 +5,7 @@ import jax.numpy as jnp
 
 from sentjax.models.convolutional import ParallelConvs
 from sentjax.models.layers import Array, Embed, conv_relu, head, max_over, max_pool, pool_over, valid
+from sentjax.models.options import Cell, Rate, Size, Sizes, StatePooling
 from sentjax.models.registry import register
 from sentjax.models.rnn import Bidirectional, Recurrent
 
@@ -13,7 +14,8 @@ def attend(query_BD: Array, states_BLH: Array, lengths_B: Array) -> Array:
     """[B, H]: masked states, averaged by their scaled dot products with a projection of the query."""
     size = states_BLH.shape[-1]
     scores_BL = jnp.einsum("bh,blh->bl", nn.Dense(size)(query_BD), states_BLH) / size**0.5
-    weights_BL = nn.softmax(jnp.where(valid(lengths_B, scores_BL.shape[1])[:, :, 0], scores_BL, -1e9))
+    inside_BL = valid(lengths_B, scores_BL.shape[1])[:, :, 0]
+    weights_BL = nn.softmax(jnp.where(inside_BL, scores_BL, -1e9))
     return jnp.einsum("bl,blh->bh", weights_BL, states_BLH)
 
 
@@ -23,12 +25,12 @@ class CNNBiLSTM(nn.Module):
 
     vocab_size: int
     num_classes: int
-    embed_dim: int = 128
-    width: int = 100
-    kernel_sizes: tuple[int, ...] = (3, 4, 5)
-    hidden: int = 256
+    embed_dim: Size = 128
+    width: Size = 100
+    kernel_sizes: Sizes = (3, 4, 5)
+    hidden: Size = 256
     attention: bool = False
-    dropout: float = 0.5
+    dropout: Rate = 0.5
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
@@ -52,18 +54,19 @@ class CNNLSTM(nn.Module):
 
     vocab_size: int
     num_classes: int
-    embed_dim: int = 64
-    width: int = 64
-    taps: int = 5
-    stride: int = 4
-    hidden: int = 64
-    cell: str = "lstm"
-    pooling: str = "mean"
-    dropout: float = 0.5
+    embed_dim: Size = 64
+    width: Size = 64
+    taps: Size = 5
+    stride: Size = 4
+    hidden: Size = 64
+    cell: Cell = "lstm"
+    pooling: StatePooling = "mean"
+    dropout: Rate = 0.5
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
-        x = conv_relu(Embed(self.vocab_size, self.embed_dim)(ids, lengths), lengths, self.width, self.taps, train)
+        x = Embed(self.vocab_size, self.embed_dim)(ids, lengths)
+        x = conv_relu(x, lengths, self.width, self.taps, train)
         x, lengths = max_pool(x, lengths, self.stride)
         states, last = Recurrent(self.hidden, self.cell)(x, lengths)
         features = last if self.pooling == "last" else pool_over(states, lengths, self.pooling)
@@ -74,13 +77,13 @@ class CNNLSTM(nn.Module):
 class CNNGRU(CNNLSTM):
     """`cnn_lstm` with a GRU, at the sizes of Zhang et al. (2020)."""
 
-    embed_dim: int = 128
-    width: int = 100
-    taps: int = 3
-    stride: int = 2
-    hidden: int = 256
-    cell: str = "gru"
-    pooling: str = "last"
+    embed_dim: Size = 128
+    width: Size = 100
+    taps: Size = 3
+    stride: Size = 2
+    hidden: Size = 256
+    cell: Cell = "gru"
+    pooling: StatePooling = "last"
 
 
 @register("rcnn")
@@ -89,16 +92,18 @@ class RCNN(nn.Module):
 
     vocab_size: int
     num_classes: int
-    embed_dim: int = 64
-    hidden: int = 32
-    width: int = 96
+    embed_dim: Size = 64
+    hidden: Size = 32
+    width: Size = 96
     highway: bool = False
-    dropout: float = 0.3
+    dropout: Rate = 0.3
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
         x = Embed(self.vocab_size, self.embed_dim)(ids, lengths)
-        left, right = jnp.split(Bidirectional(self.hidden, "gru")(x, lengths)[0], 2, axis=-1)
+        states, _ = Bidirectional(self.hidden, "gru")(x, lengths)
+        left, right = jnp.split(states, 2, axis=-1)
+        # A word's contexts end at its neighbours, and leave the word itself out.
         left = jnp.pad(left, ((0, 0), (1, 0), (0, 0)))[:, :-1]
         right = jnp.pad(right, ((0, 0), (0, 1), (0, 0)))[:, 1:]
         x = jnp.concatenate([left, x, right], axis=-1)

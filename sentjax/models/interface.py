@@ -1,7 +1,7 @@
 """The interface of a model: pure functions of its variables, whatever library it was written with."""
 
 import abc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import jax
@@ -23,16 +23,18 @@ class Pass(NamedTuple):
 
 
 class Abilities(NamedTuple):
-    """What only some models can do. Each is None for a model that cannot.
+    """What only some models can do. The first three are None for a model that cannot.
 
     fit: (texts of ids, labels, weights, unlabelled texts of ids) -> the collections that are counted or solved for.
     language_loss: (variables, inputs, key, train) -> each text's mean loss for predicting its next words.
     layers_above: the name of a top-level parameter -> how far it is from the head.
+    unread: () -> the settings that its options leave without effect, such as "options.bits", each with the reason.
     """
 
     fit: Callable[[Texts, np.ndarray, np.ndarray, Texts], Variables] | None = None
     language_loss: Callable[[Variables, Inputs, jax.Array, bool], jax.Array] | None = None
     layers_above: Callable[[str], int] | None = None
+    unread: Callable[[], Mapping[str, str]] = dict
 
 
 class Model(abc.ABC):

@@ -73,6 +73,7 @@ class LinenModel(Model):
             fit=getattr(self.module, "fit", None),
             language_loss=self._language_loss if getattr(self.module, "language_loss", None) else None,
             layers_above=getattr(self.module, "layers_above", None),
+            unread=getattr(self.module, "unread", dict),
         )
 
     def init(self, seed: int = 0) -> Variables:

@@ -4,27 +4,41 @@ Each position looks up the n-grams that end there, by hashing ids inside the mod
 The tables live in the collection "fitted". Axes: B texts, L positions, C classes, F features.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
 
+from sentjax.models.interface import Texts
 from sentjax.models.layers import Array, mask
+from sentjax.models.options import Bits, Positive, Size
 from sentjax.models.registry import register
+from sentjax.types import Variables
 
-Texts = Sequence[np.ndarray]
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Ids = TypeVar("Ids", np.ndarray, Array)
 
 
-def ngram_rows(ids_BL: Any, order: int, vocab_size: int, bits: int) -> list[Any]:
+class Counts(NamedTuple):
+    """`matrix` [texts, F] counts the n-grams of each text, and `rows` [F] says where those are in the table."""
+
+    matrix: "csr_array"
+    rows: np.ndarray
+
+
+def ngram_rows(ids_BL: Ids, order: int, vocab_size: int, bits: int) -> list[Ids]:
     """For n from 1 to `order`, the table row [B, L] of the n-gram that ends at each position.
 
     Words have rows of their own, and longer n-grams share 2**bits rows after them. An n-gram that holds id 0, or
     starts before the text, gets row 0. It takes NumPy or JAX arrays, so fitting and predicting cannot disagree.
     """
     xp = ids_BL.__array_namespace__()
-    rows, code, whole = [ids_BL], ids_BL.astype(np.uint32), ids_BL != 0
+    rows = [ids_BL]
+    code = ids_BL.astype(np.uint32)
+    whole = ids_BL != 0
     for n in range(1, order):
         earlier = xp.pad(ids_BL, ((0, 0), (n, 0)))[:, : ids_BL.shape[1]]
         code = code * np.uint32(0x9E3779B1)
@@ -56,8 +70,8 @@ class NGrams(nn.Module):
         return bias_1C, mask(jnp.asarray(terms_BLC), lengths_B).sum(axis=1)
 
     @nn.nowrap
-    def count(self, texts: Texts, least: int) -> tuple[Any, np.ndarray]:
-        """Sparse counts [texts, F] of the rows that at least `least` texts use, and which rows those are."""
+    def count(self, texts: Texts, least: int) -> Counts:
+        """The counts of the rows that at least `least` texts use."""
         from scipy import sparse
 
         # A zero before each text keeps n-grams from crossing into it.
@@ -68,17 +82,22 @@ class NGrams(nn.Module):
         counts.sum_duplicates()
         counts.eliminate_zeros()
         used = np.flatnonzero(np.bincount(counts.indices, minlength=self.size) >= least)
-        return counts[:, used], used
+        return Counts(counts[:, used], used)
 
     @nn.nowrap
-    def tables(self, used: np.ndarray, weights_CF: np.ndarray, bias_C: np.ndarray) -> dict[str, Any]:
+    def tables(self, used: np.ndarray, weights_CF: np.ndarray, bias_C: np.ndarray) -> Variables:
         """The variables that hold these weights, centred across classes so that hiding a word favours none."""
         weights_FC = np.zeros((self.size, self.num_classes), np.float32)
         weights_FC[used] = (weights_CF - weights_CF.mean(axis=0)).T
-        return {"fitted": {"ngrams": {"weights": weights_FC, "bias": np.array([bias_C - bias_C.mean()], np.float32)}}}
+        bias_1C = np.array([bias_C - bias_C.mean()], np.float32)
+        return {"fitted": {"ngrams": {"weights": weights_FC, "bias": bias_1C}}}
+
+    @nn.nowrap
+    def unread(self) -> dict[str, str]:
+        return {} if self.order > 1 else {"options.bits": "`order` is 1, and single words are not hashed"}
 
 
-def log_likelihoods(counts: Any, labels: np.ndarray, num_classes: int, smoothing: float) -> np.ndarray:
+def log_likelihoods(counts: "csr_array", labels: np.ndarray, num_classes: int, smoothing: float) -> np.ndarray:
     """[C, F]: the smoothed log-probability of each feature within each class."""
     totals_CF = (counts.T @ np.eye(num_classes)[labels]).T + smoothing
     return np.log(totals_CF / totals_CF.sum(axis=1, keepdims=True))
@@ -90,9 +109,9 @@ class NaiveBayes(nn.Module):
 
     vocab_size: int
     num_classes: int
-    order: int = 1
-    bits: int = 20
-    smoothing: float = 1.0
+    order: Size = 1
+    bits: Bits = 20
+    smoothing: Positive = 1.0
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
@@ -100,16 +119,25 @@ class NaiveBayes(nn.Module):
         return bias + total
 
     @nn.nowrap
-    def fit(self, texts: Texts, labels: np.ndarray, weights: np.ndarray, unlabelled: Texts = ()) -> dict[str, Any]:
+    def fit(self, texts: Texts, labels: np.ndarray, weights: np.ndarray, unlabelled: Texts = ()) -> Variables:
         """The variables that follow from labelled texts, each an array of ids with a weight."""
-        ngrams = NGrams(self.vocab_size, self.num_classes, self.order, self.bits, parent=None)
-        counts, used = ngrams.count(texts, least=1)
+        ngrams = self._ngrams()
+        counts = ngrams.count(texts, least=1)
         prior = np.log(np.bincount(labels, weights, self.num_classes) + self.smoothing)
-        return ngrams.tables(used, log_likelihoods(counts, labels, self.num_classes, self.smoothing), prior)
+        weights_CF = log_likelihoods(counts.matrix, labels, self.num_classes, self.smoothing)
+        return ngrams.tables(counts.rows, weights_CF, prior)
+
+    @nn.nowrap
+    def unread(self) -> dict[str, str]:
+        return self._ngrams().unread() | {"unlabelled": "naive Bayes counts only labelled texts"}
+
+    @nn.nowrap
+    def _ngrams(self) -> NGrams:
+        return NGrams(self.vocab_size, self.num_classes, self.order, self.bits, parent=None)
 
 
 @register("binb")
 class BigramNaiveBayes(NaiveBayes):
     """Multinomial naive Bayes over words and pairs of words."""
 
-    order: int = 2
+    order: Size = 2

@@ -3,6 +3,7 @@
 import flax.linen as nn
 
 from sentjax.models.layers import Array, Embed, head, pool_over
+from sentjax.models.options import Cell, Rate, Size, StatePooling
 from sentjax.models.registry import register
 from sentjax.models.rnn import Bidirectional, Recurrent
 
@@ -13,17 +14,19 @@ class LSTM(nn.Module):
 
     vocab_size: int
     num_classes: int
-    embed_dim: int = 128
-    hidden: int = 256
-    cell: str = "lstm"
+    embed_dim: Size = 128
+    hidden: Size = 256
+    cell: Cell = "lstm"
     bidirectional: bool = False
-    pooling: str = "last"
-    dropout: float = 0.5
+    pooling: StatePooling = "last"
+    dropout: Rate = 0.5
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
         layer = Bidirectional if self.bidirectional else Recurrent
-        states, last = layer(self.hidden, self.cell)(Embed(self.vocab_size, self.embed_dim)(ids, lengths), lengths)
+        recurrence = layer(self.hidden, self.cell)
+        x = Embed(self.vocab_size, self.embed_dim)(ids, lengths)
+        states, last = recurrence(x, lengths)
         features = last if self.pooling == "last" else pool_over(states, lengths, self.pooling)
         return head(features, self.num_classes, self.dropout, train)
 
@@ -32,17 +35,17 @@ class LSTM(nn.Module):
 class RNN(LSTM):
     """One GRU over the text, classified by the mean of its states."""
 
-    embed_dim: int = 64
-    hidden: int = 64
-    cell: str = "gru"
-    pooling: str = "mean"
+    embed_dim: Size = 64
+    hidden: Size = 64
+    cell: Cell = "gru"
+    pooling: StatePooling = "mean"
 
 
 @register("bilstm")
 class BiLSTM(LSTM):
     """An LSTM in each direction, classified by the mean of their states."""
 
-    embed_dim: int = 64
-    hidden: int = 48
+    embed_dim: Size = 64
+    hidden: Size = 48
     bidirectional: bool = True
-    pooling: str = "mean"
+    pooling: StatePooling = "mean"

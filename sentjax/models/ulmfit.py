@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import optax
 
 from sentjax.models.layers import Array, Embed, head, mean_over, pool_over
+from sentjax.models.options import Rate, Size
 from sentjax.models.registry import register
 from sentjax.models.rnn import Recurrent
 
@@ -18,10 +19,10 @@ class ULMFiT(nn.Module):
 
     vocab_size: int
     num_classes: int
-    embed_dim: int = 64
-    hidden: int = 128
-    depth: int = 2
-    dropout: float = 0.3
+    embed_dim: Size = 64
+    hidden: Size = 128
+    depth: Size = 2
+    dropout: Rate = 0.3
 
     def setup(self) -> None:
         self.embed = Embed(self.vocab_size, self.embed_dim)
@@ -48,7 +49,7 @@ class ULMFiT(nn.Module):
 
         Training adds penalties on the size of the states and of their changes.
         """
-        states = self.encode(ids, lengths, train)[0]
+        states, _ = self.encode(ids, lengths, train)
         logits = self.drop(states[:, :-1], deterministic=not train) @ self.embed.embedding.T + self.word_bias
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, ids[:, 1:])
         if train:
@@ -58,4 +59,6 @@ class ULMFiT(nn.Module):
     def layers_above(self, name: str) -> int:
         """How far a top-level parameter is from the head, which sets its learning rate and when it thaws."""
         stack = ["embed", *(f"lstm_{layer}" for layer in range(self.depth))]
-        return min(len(stack) - stack.index(name), self.depth) if name in stack else 0
+        if name not in stack:
+            return 0
+        return min(len(stack) - stack.index(name), self.depth)  # The embedding goes with the lowest LSTM.

@@ -2,46 +2,78 @@
 
 import itertools
 import logging
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from ml_collections import ConfigDict
 
 from sentjax import configs
 from sentjax.errors import UserError
-from sentjax.storage import digest
-from sentjax.studies.seeds import Record, costs, save, summary, train_seeds
-from sentjax.training.loop import Diverged
+from sentjax.storage import digest, user_path
+from sentjax.studies.seeds import Record, SplitsCache, costs, ledger_of, save, summary, train_seeds
+from sentjax.tasks import TASKS
+from sentjax.training.meters import Diverged
+from sentjax.training.resuming import flattened
+from sentjax.types import Json
 
 log = logging.getLogger(__name__)
 
 CAPTION = "Means ± standard deviations over seeds, best first by validation."
 
 
-def _flat(config: Mapping[str, Any]) -> dict[str, Any]:
-    return {**config, **{f"options.{name}": value for name, value in config["options"].items()}}
+class Trial(NamedTuple):
+    """`values` are those of the varied settings as text, with "" for one that this config does not read."""
+
+    folder: str
+    config: dict[str, Json]
+    values: dict[str, str]
 
 
-def _trials(config: ConfigDict, vary: Mapping[str, Sequence[Any]], one_at_a_time: bool) -> dict[str, dict[str, Any]]:
-    """Each distinct config under its folder's name, which depends only on how it differs from the first config."""
+def _combinations(vary: Mapping[str, Sequence[Json]], one_at_a_time: bool) -> list[dict[str, Json]]:
+    if one_at_a_time:
+        return [{}, *({name: value} for name, values in vary.items() for value in values)]
+    return [dict(zip(vary, values)) for values in itertools.product(*vary.values())]
+
+
+def _folder(changed: Mapping[str, Json]) -> str:
+    """A name that depends only on how a config differs from the first, so that adding values moves no run."""
+    parts = sorted(f"{name}={value}" for name, value in changed.items())
+    readable = re.sub(r"[^\w.=-]+", "_", "-".join(parts))[:80]
+    return f"{readable}-{digest(parts)[:6]}" if parts else "base"
+
+
+def _trials(config: ConfigDict, vary: Mapping[str, Sequence[Json]], one_at_a_time: bool) -> list[Trial]:
+    """Each distinct config."""
     if "seed" in vary:
         raise UserError("Seeds are averaged over, not compared; give their number with --seeds.")
-    choices = [[(name, value) for value in values] for name, values in vary.items()]
-    combinations = [(), *zip(itertools.chain(*choices))] if one_at_a_time else itertools.product(*choices)
-    start, trials = _flat(config.to_dict()), {}
-    for changes in combinations:
-        trial = configs.checked(configs.override(config, dict(changes)))
-        changed = sorted(f"{name}={_flat(trial)[name]}" for name, _ in changes if _flat(trial)[name] != start.get(name))
-        readable = re.sub(r"[^\w.=-]+", "_", "-".join(changed))[:80]
-        trials[f"{readable}-{digest(changed)[:6]}" if changed else "base"] = trial
+    combinations = _combinations(vary, one_at_a_time)
+    if not combinations:
+        raise UserError("A setting in `vary` has no values; give it one or more.")
+    asked = [configs.override(config, changes) for changes in combinations]
+    ranking = [] if "metric" in vary else ["metric"]  # It ranks the table, even where it chooses no epoch.
+    checked = configs.checked_together(asked, given=vary, excused=ranking)
+    start, trials = flattened(config.to_dict()), []
+    for changes, as_asked, as_checked in zip(combinations, asked, checked):
+        if any(trial.config == as_checked for trial in trials):
+            continue
+        values, kept = flattened(as_asked.to_dict()), flattened(as_checked)
+        changed = {name: values[name] for name in changes if values[name] != start.get(name)}
+        shown = {name: str(values.get(name, "")) if kept.get(name, 0) == values.get(name) else "" for name in vary}
+        trials.append(Trial(_folder(changed), as_checked, shown))
     return trials
+
+
+def _scores(results: Sequence[Record], metrics: Sequence[str]) -> Record:
+    parts = [part for part in ("validation", "test") if results[0][part]]
+    return summary({f"{part}_{name}": [result[part][name] for result in results] for part in parts for name in metrics})
 
 
 def sweep(
     config: ConfigDict,
-    vary: Mapping[str, Sequence[Any]],
+    vary: Mapping[str, Sequence[Json]],
     workdir: str | Path,
     *,
     seeds: int = 1,
@@ -51,19 +83,22 @@ def sweep(
 
     `vary` maps dotted settings, such as "options.width", to values. A run that diverges gets a note in its row.
     """
-    records, metrics = [], ("accuracy", "macro_f1")
-    for name, trial in _trials(config, vary, one_at_a_time).items():
-        record: Record = {setting: str(_flat(trial).get(setting, "")) for setting in vary}
+    workdir, trials = user_path(workdir), _trials(config, vary, one_at_a_time)
+    ledger = ledger_of(workdir, (trial.config for trial in trials))
+    ledger.check("table.md", "table.csv")
+    metrics = TASKS[trials[0].config["task"]].epoch_metrics
+    records, cache = [], SplitsCache()
+    for trial in trials:
         try:
-            results = [run.result() for run in train_seeds(trial, Path(workdir) / name, seeds)]
+            runs = train_seeds(trial.config, workdir / trial.folder, seeds, cache)
         except Diverged as error:
             log.warning("%s", error)
-            record |= {"note": "diverged"}
+            found: Record = {"note": "diverged"}
         else:
-            parts = [part for part in ("validation", "test") if results[0][part]]
-            record |= summary({f"{p}_{m}": [result[p][m] for result in results] for p in parts for m in metrics})
-            record |= costs(results)
-        records.append(record | {"folder": name})
-    records.sort(key=lambda record: record.get(f"validation_{config.metric}", -1), reverse=True)
-    save(Path(workdir), records, CAPTION)
+            results = [run.result() for run in runs]
+            found = _scores(results, metrics) | costs(results)
+        records.append(trial.values | found | {"folder": trial.folder})
+    ranked_by = config.metric if config.metric in metrics else metrics[0]
+    records.sort(key=lambda record: record.get(f"validation_{ranked_by}", -math.inf), reverse=True)
+    save(ledger, records, CAPTION)
     return records

@@ -1,87 +1,141 @@
-"""Losses. Each maps `(variables, batch, key)` to a number and to the collections that the pass updated.
+"""The loss of a labelled batch: the task's own, what the model sows, and the terms that a config turns on."""
 
-A batch has "ids", "lengths", "labels", "weights" (0 for a row that only fills it out) and any other model inputs.
-"""
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
-import functools
-from collections.abc import Callable
-from typing import Any
-
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import optax
 
 from sentjax.errors import UserError
-from sentjax.text import UNKNOWN_ID
+from sentjax.models.interface import Model
+from sentjax.registry import Registry
+from sentjax.settings import Settings, check_range, frozen
+from sentjax.tasks import Task
+from sentjax.text import Reader
+from sentjax.training.encoded import Batch
+from sentjax.types import Inputs, Json, Variables
 
-Batch = dict[str, jax.Array]
-Loss = Callable[[Any, Batch, jax.Array], tuple[jax.Array, Any]]
-
-
-def _weighted_mean(losses_B: jax.Array, weights_B: jax.Array) -> jax.Array:
-    return losses_B @ weights_B / jnp.maximum(weights_B.sum(), 1e-9)
-
-
-def _drop_words(ids_BL: jax.Array, rate: float, key: jax.Array, mask_id: int) -> jax.Array:
-    """Hides words as occlusion does, so that an occluded text is a kind that the model has seen."""
-    return jnp.where(jax.random.bernoulli(key, rate, ids_BL.shape), mask_id, ids_BL) if rate else ids_BL
+Metrics = dict[str, jax.Array]
 
 
-def classification_loss(model: nn.Module, word_dropout: float) -> Loss:
-    """Weighted cross-entropy."""
+class Report(NamedTuple):
+    """What a loss gives beside its value: `updated` collections such as "batch_stats", and `metrics` to log."""
 
-    def loss(variables: Any, batch: Batch, key: jax.Array) -> tuple[jax.Array, Any]:
-        inputs: dict[str, Any] = dict(batch)
-        labels, weights = inputs.pop("labels"), inputs.pop("weights")
-        word_key, key = jax.random.split(key)
-        ids = _drop_words(inputs.pop("ids"), word_dropout, word_key, getattr(model, "mask_id", 0))
-        lengths = inputs.pop("lengths")
-        logits: Any
-        logits, updated = model.apply(variables, ids, lengths, train=True, rngs=key, mutable="batch_stats", **inputs)
-        entropy = optax.softmax_cross_entropy if labels.ndim == 2 else optax.softmax_cross_entropy_with_integer_labels
-        return _weighted_mean(entropy(logits, labels), weights), updated
-
-    return loss
+    updated: Variables
+    metrics: Metrics
 
 
-def language_loss(model: nn.Module, train: bool) -> Loss:
-    """The model's own loss for predicting each next word."""
-
-    def loss(variables: Any, batch: Batch, key: jax.Array) -> tuple[jax.Array, Any]:
-        losses: Any = model.apply(variables, batch["ids"], batch["lengths"], train, rngs=key, method="language_loss")
-        return _weighted_mean(losses, batch["weights"] * jnp.maximum(batch["lengths"] - 1, 0)), {}
-
-    return loss
+Loss = Callable[[Variables, Batch, jax.Array], tuple[jax.Array, Report]]
 
 
-def adversarial(loss: Loss, model: nn.Module, size: float) -> Loss:
-    """The loss, plus the loss after the worst small change to the embeddings (Miyato et al., 2017).
+class Forward(NamedTuple):
+    """One training pass, as a loss term sees it.
 
-    The change is `size` times as long as a text of typical word vectors, so the model cannot escape by growing them.
+    `logits` [B, classes] came from `model.train(variables, batch.inputs, key)`, after word dropout.
     """
 
-    probe = functools.partial(model.apply, mutable="perturbations")
+    model: Model
+    task: Task
+    variables: Variables
+    batch: Batch
+    key: jax.Array
+    logits: jax.Array
 
-    def attacked(variables: Any, batch: Batch, key: jax.Array) -> tuple[jax.Array, Any]:
-        shapes = jax.eval_shape(probe, variables, batch["ids"], batch["lengths"])[1].get("perturbations")
-        if not shapes:
-            raise UserError("Adversarial training needs a model that uses sentjax.models.Embed; set adversarial to 0.")
-        fixed = jax.lax.stop_gradient(variables)
-        zeros = optax.tree.zeros_like(shapes)
-        slopes = jax.grad(lambda change: loss(fixed | {"perturbations": change}, batch, key)[0])(zeros)
 
-        def scaled(path: Any, slope_BLD: jax.Array) -> jax.Array:
-            table: Any = fixed["params"]
-            for part in path[:-1]:
-                table = table[part.key]
-            typical = jnp.sqrt((table["embedding"][UNKNOWN_ID:] ** 2).sum(axis=1).mean())
-            norm_B = jnp.sqrt((slope_BLD**2).sum(axis=(1, 2)) + 1e-36)
-            return slope_BLD * (size * typical * jnp.sqrt(batch["lengths"]) / norm_B)[:, None, None]
+@dataclasses.dataclass(frozen=True)
+class TermSettings(Settings):
+    """The base of a term's settings. The first field is its strength, and has its name."""
 
-        # On the attacked loss alone, a young network finds that the safest answer is a constant, and stays there.
-        clean, updated = loss(variables | {"perturbations": zeros}, batch, key)
-        change = jax.tree.map_with_path(scaled, slopes)
-        return clean + loss(variables | {"perturbations": change}, batch, key)[0], updated
+    def __post_init__(self) -> None:
+        name, strength = next(iter(vars(self).items()))
+        check_range(name, strength)
 
-    return attacked
+    def unread(self) -> dict[str, str]:
+        name, *others = vars(self)
+        return {} if getattr(self, name) else dict.fromkeys(others, f"`{name}` is 0")
+
+
+class Term(NamedTuple):
+    function: Callable[..., jax.Array]
+    settings: type[TermSettings]
+
+
+TERMS = Registry[Term]("loss term")
+Function = TypeVar("Function", bound=Callable[..., jax.Array])
+
+
+def register_loss(name: str) -> Callable[[Function], Function]:
+    """Decorates `term(forward, strength, **settings)`, which gives one number to add to a batch's loss.
+
+    `name` becomes a setting, whose value is the strength. It is 0 by default, which leaves the term out. Any further
+    arguments become settings too, and need defaults that are JSON values.
+    """
+    if not isinstance(name, str) or not name.isidentifier():
+        raise UserError('Name a loss with letters, digits and underscores, as in @sentjax.register_loss("mine").')
+
+    def add(function: Function) -> Function:
+        arguments = list(inspect.signature(function).parameters.values())
+        further = arguments[2:]
+        if len(arguments) < 2 or any(each.default is each.empty or each.name == name for each in further):
+            raise UserError(f"The loss {name!r} must take (forward, strength), and then other settings with defaults.")
+        fields = [(name, float, 0.0), *((each.name, type(each.default), frozen(each.default)) for each in further)]
+        settings = dataclasses.make_dataclass(name, fields, bases=(TermSettings,), frozen=True)
+        TERMS.add(name, Term(function, settings), function)
+        return function
+
+    return add
+
+
+@dataclasses.dataclass(frozen=True)
+class LossSettings(Settings):
+    word_dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_range("word_dropout", self.word_dropout, below=1)
+
+
+def loss_records() -> tuple[type[Settings], ...]:
+    """The records that `supervised_loss` reads."""
+    return LossSettings, *(term.settings for term in TERMS.values())
+
+
+def _drop_words(reader: Reader, inputs: Inputs, rate: float, key: jax.Array) -> Inputs:
+    """Hides words as occlusion does, so that an occluded text is a kind that the model has seen."""
+    if reader.mask_id is None:
+        raise UserError("This reader has no id for a hidden word; set word_dropout to 0.")
+    ids_BL = inputs["ids"]
+    at_BL = jnp.arange(ids_BL.shape[1])[None, :]
+    is_special_BL = (at_BL < len(reader.before)) | (at_BL >= inputs["lengths"][:, None] - len(reader.after))
+    hidden_BL = jax.random.bernoulli(key, rate, ids_BL.shape) & ~is_special_BL
+    return inputs | {"ids": jnp.where(hidden_BL, reader.mask_id, ids_BL)}
+
+
+def _terms(forward: Forward, config: Mapping[str, Json]) -> Metrics:
+    """The value of each term that the config turns on."""
+    values = {}
+    for name, term in TERMS.items():
+        settings = dict(vars(term.settings.of(config)))
+        strength = settings.pop(name)
+        if not strength:
+            continue
+        values[name] = jnp.asarray(term.function(forward, strength, **settings))
+        if values[name].ndim:
+            raise UserError(f"The loss {name!r} gave the shape {values[name].shape}; use forward.batch.mean(values).")
+    return values
+
+
+def supervised_loss(reader: Reader, model: Model, task: Task, config: Mapping[str, Json]) -> Loss:
+    rate = LossSettings.of(config).word_dropout
+
+    def loss(variables: Variables, batch: Batch, key: jax.Array) -> tuple[jax.Array, Report]:
+        word_key, key = jax.random.split(key)
+        if rate:
+            batch = batch._replace(inputs=_drop_words(reader, batch.inputs, rate, word_key))
+        result = model.train(variables, batch.inputs, key)
+        terms = _terms(Forward(model, task, variables, batch, key, result.logits), config)
+        total = batch.mean(task.loss(result.logits, batch.labels)) + result.penalty + sum(terms.values())
+        return total, Report(result.updated, {"loss": total, **terms})
+
+    return loss

@@ -1,98 +1,133 @@
-"""The stages of training: the classifier, and where a config asks, a language model before and self-training after."""
+"""The built-in stages that learn from labels: counting, gradient descent, and self-training."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import dataclasses
+from collections.abc import Mapping
+from typing import ClassVar
 
-import flax.linen as nn
-import jax
 import numpy as np
 
-from sentjax import batching
-from sentjax.classifiers import Predictor
+from sentjax.datasets import Splits
 from sentjax.errors import UserError
-from sentjax.models import LinenModel
-from sentjax.tasks import classification_metrics, softmax
-from sentjax.training import losses
-from sentjax.training.loop import Encoded, Stage
-from sentjax.training.optimizers import build_optimizer
-
-_WINDOW = 64  # Words that the language model reads at once.
-
-
-def _probabilities(model: nn.Module, variables: Any, inputs: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
-    return softmax(Predictor(LinenModel(model), variables).logits(dict(inputs)))
-
-
-def measure(model: nn.Module, variables: Any, data: Encoded, class_names: Sequence[str]) -> dict[str, Any]:
-    return classification_metrics(data.labels, _probabilities(model, variables, data.inputs), class_names)
+from sentjax.settings import Settings, check_range
+from sentjax.training.descent import Descent
+from sentjax.training.encoded import Encoded
+from sentjax.training.epochs import EpochSettings
+from sentjax.training.interface import Outcome, Outline, Stage, register_stage
+from sentjax.training.job import Job
+from sentjax.training.loop import Course, LoopSettings, run_epochs
+from sentjax.training.losses import loss_records, supervised_loss
+from sentjax.training.optimizers import LayerSettings, OptimizerSettings
+from sentjax.types import Variables
 
 
-def with_guesses(model: nn.Module, variables: Any, train: Encoded, more: Mapping[str, Sequence[np.ndarray]]) -> Encoded:
-    """The training examples, and `more` texts under the probabilities that the model now gives them."""
-    guesses = _probabilities(model, variables, more)
-    labels = np.concatenate([np.eye(guesses.shape[1])[train.labels], guesses], dtype=np.float32)
-    weights = np.pad(train.weights, (0, len(guesses)), constant_values=1)
-    return Encoded({name: [*own, *more[name]] for name, own in train.inputs.items()}, labels, weights)
+@register_stage("fit")
+class Fit(Stage):
+    """Sets what a model counts or solves for, through its `fit`."""
+
+    takes_unlabelled = True
+    fits = True
+
+    @classmethod
+    def why_idle(cls, outline: Outline) -> str | None:
+        if outline.abilities.fit is None:
+            return f"{outline.config['model']} has nothing to count or solve for"
+        return "the run in `start_from` has been fitted" if outline.is_trained else None
+
+    @classmethod
+    def unread(cls, outline: Outline) -> Mapping[str, str]:
+        return outline.abilities.unread()
+
+    def run(self, variables: Variables) -> Outcome:
+        fit, train = self.job.model.abilities.fit, self.job.train
+        assert fit is not None
+        return Outcome(variables | fit(train.inputs["ids"], train.labels, train.weights, self.job.unlabelled["ids"]))
 
 
-def _epoch_steps(data: Encoded, config: Mapping[str, Any]) -> int:
-    return -(-len(data.labels) // config["batch_size"])
+@dataclasses.dataclass(frozen=True)
+class RateSettings(Settings):
+    learning_rate: float = 1e-3
+
+    def __post_init__(self) -> None:
+        check_range("learning_rate", self.learning_rate)
 
 
-def classifier_stage(
-    name: str,
-    model: nn.Module,
-    train: Encoded,
-    validation: Encoded,
-    class_names: Sequence[str],
-    config: Mapping[str, Any],
-) -> Stage:
-    loss = losses.classification_loss(model, config["word_dropout"])
-    if config["adversarial"]:
-        loss = losses.adversarial(loss, model, config["adversarial"])
+@register_stage("classifier")
+class Supervised(Stage):
+    """Gradient descent on the labelled texts."""
 
-    def validate(variables: Any) -> dict[str, float]:
-        metrics = measure(model, variables, validation, class_names)
-        return {key: metrics[key] for key in ("loss", "accuracy", "macro_f1")}
-
-    optimizer = build_optimizer(config, model, _epoch_steps(train, config))
-    padded = None
-    # Small validation sets often tie.
-    return Stage(
-        name, train, loss, optimizer, validate, lambda found: (found[config["metric"]], -found["loss"]), padded
+    settings: ClassVar[tuple[type[Settings], ...]] = (
+        LoopSettings,
+        EpochSettings,
+        RateSettings,
+        OptimizerSettings,
+        LayerSettings,
     )
 
+    @classmethod
+    def records(cls) -> tuple[type[Settings], ...]:
+        return *cls.settings, *loss_records()
 
-def _windows(texts: Sequence[np.ndarray]) -> Encoded:
-    windows = [ids[start : start + _WINDOW] for ids in texts for start in range(0, len(ids) - 1, _WINDOW)]
-    return Encoded({"ids": windows}, np.zeros(len(windows), np.int32), np.ones(len(windows), np.float32))
+    @classmethod
+    def why_idle(cls, outline: Outline) -> str | None:
+        return None if outline.has_params else f"{outline.config['model']} is counted, and takes no gradient steps"
+
+    @classmethod
+    def unread(cls, outline: Outline) -> Mapping[str, str]:
+        if outline.abilities.layers_above:
+            return {}
+        return dict.fromkeys(LayerSettings.defaults(), f"{outline.config['model']} defines no `layers_above`")
+
+    def run(self, variables: Variables) -> Outcome:
+        epochs = EpochSettings.of(self.job.config).epochs
+        return self.descend(variables, self.job.train, epochs, must_improve=bool(self.job.settings.start_from))
+
+    def descend(self, variables: Variables, data: Encoded, epochs: int, must_improve: bool) -> Outcome:
+        job, config = self.job, self.job.config
+        stopping, optimizer = EpochSettings.of(config), OptimizerSettings.of(config)
+        epoch_steps = LoopSettings.of(config).epoch_steps(data)
+        by_layer = LayerSettings.of(config).by_layer(job.model.abilities.layers_above, epoch_steps)
+        learner = Descent(
+            supervised_loss(job.reader, job.model, job.task, config),
+            optimizer.build(RateSettings.of(config).learning_rate, epochs * epoch_steps, by_layer),
+            optimizer.average,
+        )
+        course = Course(data, epochs, job.validate, stopping.metric, stopping.patience, must_improve)
+        return run_epochs(self, learner, course, variables)
 
 
-def language_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    """All layers learn the language together, at one rate."""
-    changes = {"epochs": config["pretrain_epochs"], "learning_rate": config["pretrain_learning_rate"]}
-    return {**config, **changes, "layer_decay": 1.0, "thaw_epochs": 0.0, "patience": 0}
+@dataclasses.dataclass(frozen=True)
+class SelfTrainingSettings(Settings):
+    self_training_epochs: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("self_training_epochs", self.self_training_epochs)
 
 
-def language_stage(
-    model: nn.Module, texts: Sequence[np.ndarray], held_out: Sequence[np.ndarray], config: Mapping[str, Any]
-) -> Stage:
-    if not hasattr(model, "language_loss"):
-        raise UserError(f"{config['model']} is no language model; set pretrain_epochs to 0.")
-    train, validation = _windows(texts), _windows(held_out)
-    loss = jax.jit(losses.language_loss(model, train=False))
+def with_guesses(job: Job, variables: Variables) -> Encoded:
+    """The training examples, and the unlabelled texts under the probabilities that the model now gives them."""
+    known = dataclasses.replace(job.train, labels=job.task.soft_labels(job.train.labels))
+    guesses = job.probabilities(variables, job.unlabelled).astype(np.float32)
+    return known + Encoded(job.unlabelled, guesses, np.ones(len(guesses), np.float32))
 
-    def validate(variables: Any) -> dict[str, float]:
-        values, words = [], []
-        for chosen, _, size in batching.training_batches(
-            validation.lengths, 64, np.random.default_rng(0), batching.Economy()
-        ):
-            batch = validation.batch(chosen, 64, size)
-            values.append(float(loss(variables, batch, jax.random.key(0))[0]))
-            words.append(batch["lengths"].sum() - len(chosen))
-        return {"loss": float(np.average(values, weights=words))}
 
-    optimizer = build_optimizer(config, model, _epoch_steps(train, config))
-    return Stage(
-        "language", train, losses.language_loss(model, True), optimizer, validate, lambda found: -found["loss"]
-    )
+@register_stage("self_training")
+class SelfTraining(Supervised):
+    """More epochs that add the unlabelled texts, under the model's own guesses. They count only if they help."""
+
+    settings = (*Supervised.settings, SelfTrainingSettings)
+    switch = "self_training_epochs"
+    takes_unlabelled = True
+
+    @classmethod
+    def check_data(cls, splits: Splits) -> None:
+        super().check_data(splits)
+        if not splits.unlabelled:
+            raise UserError("Self-training needs unlabelled texts; give unlabelled_data, or 0 self_training_epochs.")
+
+    @classmethod
+    def unread(cls, outline: Outline) -> Mapping[str, str]:
+        return {**super().unread(outline), "epochs": "self-training runs for `self_training_epochs`"}
+
+    def run(self, variables: Variables) -> Outcome:
+        epochs = SelfTrainingSettings.of(self.job.config).self_training_epochs
+        return self.descend(variables, with_guesses(self.job, variables), epochs, must_improve=True)

@@ -11,7 +11,7 @@ BUILT_IN = [
     for name in models.names()
     if type(models.build(name, vocab_size=3, num_classes=2)).__module__.startswith("sentjax.")
 ]
-SMALL = {"embed_dim": 12, "width": 12, "hidden": 12, "kernel_sizes": (2, 3), "bits": 12, "dropout": 0.1}
+SMALL = {"embed_dim": 12, "width": 12, "hidden": 12, "kernel_sizes": (2, 3), "dropout": 0.1}
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -19,6 +19,8 @@ pytestmark = pytest.mark.usefixtures("quick_compiles")
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_model_keeps_the_contract(name):
     options = {key: value for key, value in SMALL.items() if key in models.default_options(name)}
+    if models.default_options(name).get("order", 1) > 1:
+        options["bits"] = 12
     checks = ["logits", "empty_text", "padding", "batch", "occlusion", "learning", "saving"]
     assert sentjax.check_model(name, **options) == checks
 

@@ -15,12 +15,12 @@ pytestmark = pytest.mark.usefixtures("quick_compiles")
 def test_one_at_a_time_trains_the_base_once():
     vary = {"options.width": ["64", "128"], "learning_rate": ["1e-3", "1e-2", "0.01"]}
     alone, grid = (_trials(configs.base(), vary, one_at_a_time) for one_at_a_time in (True, False))
-    assert [(c["options"]["width"], c["learning_rate"]) for c in alone.values()] == [
+    assert [(trial.config["options"]["width"], trial.config["learning_rate"]) for trial in alone] == [
         (128, 1e-3),
         (64, 1e-3),
         (128, 1e-2),
     ]
-    assert len(grid) == 4 and alone.keys() < grid.keys()
+    assert len(grid) == 4 and {trial.folder for trial in alone} < {trial.folder for trial in grid}
 
 
 def test_a_sweep_ranks_by_validation_and_resumes(cli, reviews_csv, tmp_path):

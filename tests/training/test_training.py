@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import flax.linen as nn
 import jax
@@ -14,7 +15,9 @@ import sentjax
 from sentjax import batching, configs, models
 from sentjax.errors import UserError
 from sentjax.runs import Checkpoints, Run, claim
-from sentjax.training import classification_metrics, loop, losses, optimizers, train_run
+from sentjax.tasks import Multiclass, classification_metrics
+from sentjax.text import Tokenizer, WordReader
+from sentjax.training import Batch, loop, losses, optimizers, train_run
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -39,12 +42,19 @@ def stop_after(monkeypatch, saves):
     monkeypatch.setattr(Checkpoints, "save", interrupting)
 
 
-@pytest.fixture
-def interrupted(tmp_path, reviews_csv):
+@pytest.fixture(scope="module")
+def interrupted_once(tmp_path_factory, reviews_csv):
+    folder = tmp_path_factory.mktemp("interrupted")
+    jax.config.update("jax_disable_most_optimizations", True)  # As in the tests that resume it.
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         stop_after(patch, 7)
-        train_run(small(reviews_csv), tmp_path / "run")
-    return tmp_path / "run"
+        train_run(small(reviews_csv), folder)
+    return folder
+
+
+@pytest.fixture
+def interrupted(interrupted_once, tmp_path):
+    return shutil.copytree(interrupted_once, tmp_path / "run")
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(interrupted, tmp_path, reviews_csv):
@@ -63,6 +73,19 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_still_serves(interrupt
         train_run(small(reviews_csv), interrupted)
     newest.rename(interrupted / "damaged")
     assert train_run(small(reviews_csv), interrupted).finished
+
+
+def test_a_users_files_survive_resuming_and_finishing(interrupted, reviews_csv):
+    places = ["checkpoints", "checkpoints/mine", "weights", "weights/mine", "checkpoints/classifier"]
+    places += [f"checkpoints/classifier/{step}" for step in (6, 10, 2024)]
+    files = [interrupted / place / "notes.txt" for place in places]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
+    train_run(small(reviews_csv), interrupted)
+    assert [file.read_text() for file in files] == ["mine"] * len(files)
+    assert {path for path in interrupted.glob("checkpoints/**/*") if path.is_file()} <= set(files)
+    assert sentjax.load(interrupted).predict("A great film.").shape == (1, 2)
 
 
 def test_a_run_is_never_overwritten(tmp_path, cli):
@@ -137,7 +160,8 @@ def test_the_best_epoch_on_validation_is_saved_and_logged(run_dir):
     best = max(run.history(), key=lambda row: (row["validation_accuracy"], -row["validation_loss"]))
     assert run.result()["best_epoch"] == best["epoch"]
     assert run.result()["validation"]["loss"] == pytest.approx(best["validation_loss"])
-    content, logged = (run_dir / "tensorboard" / f"events.out.tfevents.{best['epoch']:05}").read_bytes(), {}
+    [events] = run_dir.glob(f"tensorboard/events.out.tfevents.*.{best['epoch']:05}")
+    content, logged = events.read_bytes(), {}
     while content:
         size = int.from_bytes(content[:8], "little")
         logged |= {value.tag: value.simple_value for value in Event.FromString(content[12 : 12 + size]).summary.value}
@@ -156,9 +180,8 @@ def test_the_default_recipe_suits_a_small_unbalanced_list(tmp_path):
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
-        ("cnn_ngram", {"topics": -1}, "topics is -1"),
-        ("cnn_ngram", {"share": 2.0, "bits": 8}, "share is 2.0"),
-        ("dcnn", {"maps": (0, 3)}, "maps is"),
+        ("cnn_ngram", {"topics": 900, "bits": 8}, "too few for 900 topics"),
+        ("dcnn", {"maps": (3,)}, "maps is"),
         ("dcnn", {"embed_dim": 10}, "a multiple of 4"),
     ],
 )
@@ -168,36 +191,45 @@ def test_a_refused_option_can_be_corrected_in_the_same_folder(tmp_path, reviews_
     assert sentjax.train(workdir=tmp_path, data=reviews_csv, model="nb").run.finished
 
 
-def test_ulmfit_learns_the_language_first(tmp_path, reviews_csv):
-    options = {"embed_dim": 8, "hidden": 8}
+def test_ulmfit_learns_the_language_first_and_starts_its_classifier_from_that(tmp_path, reviews_csv):
+    """At a learning rate of 0, the saved weights are those that the classifier's stage was given."""
+    options = {"embed_dim": 8, "hidden": 8, "depth": 1}
     settings = {"data": reviews_csv, "epochs": 1, "pretrain_epochs": 3, "pretrain_learning_rate": 0.05}
-    history = sentjax.train(workdir=tmp_path, config="imdb_ulmfit", options=options, **settings).run.history()
+    settings |= {"learning_rate": 0.0, "keep_epochs": True}
+    run = sentjax.train(workdir=tmp_path, config="imdb_ulmfit", options=options, **settings).run
+    history = run.history()
     assert [row["stage"] for row in history] == ["language"] * 3 + ["classifier"]
-    assert history[2]["validation_loss"] < history[0]["validation_loss"]
+    assert history[2]["validation_loss"] < history[1]["validation_loss"] < history[0]["validation_loss"]
+    jax.tree.map(np.testing.assert_array_equal, run.variables(), run.variables(epoch=3, stage="language"))
+    first, last = (run.variables(epoch, "language")["params"]["embed"]["embedding"] for epoch in (1, 3))
+    assert not np.allclose(first, last)
 
 
 def test_layers_thaw_in_turn_each_at_its_own_rate():
     model = models.build("ulmfit", vocab_size=5, num_classes=2)
     updates = dict.fromkeys(["Dense_0", "lstm_1", "lstm_0", "embed"], 1.0)
     assert set(updates) <= set(models.initialize(model)["params"])
-    rule = optimizers.by_layer(model.layers_above, 2.0, thaw_steps=10)
+    rule = optimizers.LayerSettings(layer_decay=2.0, thaw_epochs=1.0).by_layer(model.layers_above, epoch_steps=10)
     rates = [[float(rate) for rate in rule.update(updates, step)[0].values()] for step in (0, 10, 20)]
     assert rates == [[1, 0, 0, 0], [1, 0.5, 0, 0], [1, 0.5, 0.25, 0.25]]
-    assert [float(optimizers.schedule("slanted", 100)(step)) for step in (0, 10, 100)] == [1 / 32, 1, 1 / 32]
+    assert [float(optimizers.SCHEDULES["slanted"](100)(step)) for step in (0, 10, 100)] == [1 / 32, 1, 1 / 32]
 
 
 def test_weight_decay_shrinks_the_weights():
-    optimizer = optimizers.build_optimizer(configs.base(weight_decay=0.1).to_dict(), None, 10)
+    optimizer = optimizers.OptimizerSettings(weight_decay=0.1).build(1e-3, 10, optax.identity())
     params = {"w": jnp.ones(1)}
     assert optimizer.update(optax.tree.zeros_like(params), optimizer.init(params), params)[0]["w"] < 0
 
 
 def test_the_adversarial_change_raises_the_loss():
-    model = models.build("cnn_shallow", vocab_size=9, num_classes=2, embed_dim=4, width=4)
-    batch = {"ids": np.int32([[2, 3, 4], [5, 0, 0]]), "lengths": np.int32([3, 0])}
-    batch |= {"labels": np.int32([0, 1]), "weights": np.float32([1, 1])}
-    plain, arguments = losses.classification_loss(model, 0), (models.initialize(model), batch, jax.random.key(0))
-    assert jax.jit(losses.adversarial(plain, model, 0.1))(*arguments)[0] > 2 * jax.jit(plain)(*arguments)[0]
+    model = models.create("cnn_shallow", vocab_size=9, num_classes=2, embed_dim=4, width=4)
+    inputs = {"ids": np.int32([[2, 3, 4], [5, 0, 0]]), "lengths": np.int32([3, 0])}
+    batch = Batch(inputs, np.int32([0, 1]), np.float32([1, 1]))
+    reader = WordReader(Tokenizer(), list("abcdefg"))
+    loss = losses.supervised_loss(reader, model, Multiclass(("a", "b")), {"adversarial": 0.1})
+    total, report = jax.jit(loss)(model.init(), batch, jax.random.key(0))
+    attacked = report.metrics["adversarial"]
+    assert attacked > total - attacked > 0
 
 
 def test_an_epoch_has_each_text_once_in_few_shapes_with_little_padding():

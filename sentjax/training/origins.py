@@ -1,0 +1,175 @@
+"""Where a run's reader, model and first weights come from: nothing, a pretrained model, or a finished run."""
+
+import abc
+import dataclasses
+import functools
+import logging
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple
+
+import jax
+
+from sentjax import models
+from sentjax.classifiers.probe import check_probe
+from sentjax.datasets import Splits
+from sentjax.errors import UserError, check_choice
+from sentjax.models.interface import Abilities
+from sentjax.models.options import check_options
+from sentjax.pretrained import Source, is_pretrained
+from sentjax.runs import Run
+from sentjax.settings import check_range, frozen
+from sentjax.text import SavedReader, TextSettings, fit_reader
+from sentjax.training.interface import Outline
+from sentjax.training.job import Job
+from sentjax.training.vectors import VectorSettings, with_vectors
+from sentjax.types import Json, Variables
+
+log = logging.getLogger(__name__)
+
+
+class Design(NamedTuple):
+    """A registered model with all its options, and its reader, as a run records them."""
+
+    model: str
+    options: dict[str, Json]
+    reader: SavedReader
+
+    @classmethod
+    def of(cls, run: Run) -> "Design":
+        return cls(run.model, run.options, SavedReader(run.tokenizer, run.vocabulary()))
+
+
+@dataclasses.dataclass(frozen=True)
+class Origin(abc.ABC):
+    config: Mapping[str, Json]
+
+    settings: ClassVar = (TextSettings, VectorSettings)
+
+    @abc.abstractmethod
+    def outline(self) -> Outline:
+        """Checks the model's options, and says what it can do. It reads no data and downloads nothing."""
+
+    @abc.abstractmethod
+    def unread(self) -> Mapping[str, str]:
+        """Those of its `settings` that have no effect, each with the reason."""
+
+    @abc.abstractmethod
+    def design(self, splits: Splits, data: str) -> Design:
+        """`data` is the digest of the splits."""
+
+    @abc.abstractmethod
+    def variables(self, job: Job) -> Variables:
+        """The first weights."""
+
+    @property
+    def takes_unlabelled(self) -> bool:
+        return False
+
+    def _all_unread(self, reason: str) -> dict[str, str]:
+        return {name: reason for record in self.settings for name in record.defaults()}
+
+
+@functools.lru_cache(64)
+def _has_params(model: models.Model) -> bool:
+    """Only a model that is fitted some other way can do without parameters, so no other is traced."""
+    return model.abilities.fit is None or bool(jax.eval_shape(model.init)["params"])
+
+
+def _outline(config: Mapping[str, Json], name: str, options: Mapping[str, Json]) -> Outline:
+    sketch = models.create(name, vocab_size=16, num_classes=2, **options)
+    return Outline(config, sketch.abilities, _has_params(sketch))
+
+
+class Scratch(Origin):
+    """A registered model with fresh weights. The vocabulary comes from the training texts alone."""
+
+    def outline(self) -> Outline:
+        check_options(self.config["model"], self.config["options"])
+        return _outline(self.config, self.config["model"], self.config["options"])
+
+    def unread(self) -> Mapping[str, str]:
+        reasons = TextSettings.of(self.config).unread() | VectorSettings.of(self.config).unread()
+        if not self.outline().has_params:
+            reasons |= dict.fromkeys(VectorSettings.defaults(), f"{self.config['model']} has no embedding")
+        return reasons
+
+    @property
+    def takes_unlabelled(self) -> bool:
+        return "vector_epochs" not in self.unread()
+
+    def design(self, splits: Splits, data: str) -> Design:
+        name = self.config["model"]
+        reader = fit_reader(TextSettings.of(self.config), splits.train.texts)
+        return Design(name, models.default_options(name) | self.config["options"], reader.save())
+
+    def variables(self, job: Job) -> Variables:
+        return with_vectors(job.model.init(job.settings.seed), job)
+
+
+class Pretrained(Origin):
+    """A model in Hugging Face's files, under a new head. The run gets its whole tokenizer, and so stands alone."""
+
+    options: ClassVar = {"dropout": 0.1}  # Its files fix the others.
+
+    def outline(self) -> Outline:
+        for name, value in self.config["options"].items():
+            check_choice(f"option of {self.config['model']}", name, self.options)
+            check_range(name, value, below=1)
+        return Outline(self.config, Abilities(), has_params=True)
+
+    def unread(self) -> Mapping[str, str]:
+        return self._all_unread(f"{self.config['model']} brings its own tokenizer and vectors")
+
+    @functools.cached_property
+    def source(self) -> Source:
+        return Source.open(self.config["model"], classifier=False)
+
+    def design(self, splits: Splits, data: str) -> Design:
+        log.info("Fine-tuning %s.", self.source.name)
+        options = self.source.options | self.config["options"]
+        return Design(self.source.architecture, options, self.source.saved_reader())
+
+    def variables(self, job: Job) -> Variables:
+        return self.source.variables(job.model, job.settings.seed)
+
+
+class Continued(Origin):
+    """The chosen weights of a finished run, with its reader. The same data keeps its test set unseen."""
+
+    @functools.cached_property
+    def earlier(self) -> Run:
+        run = Run.open(self.config["start_from"])
+        if not run.finished:
+            raise UserError(f"{run.path} has not finished; run its `train` command again to resume it.")
+        return run
+
+    def outline(self) -> Outline:
+        earlier = self.earlier.config | {"task": self.earlier.task}
+        for name in ("model", "options", "task"):
+            if frozen(earlier[name]) != frozen(self.config[name]):
+                raise UserError(f"`{name}` must be {earlier[name]!r}, as in {self.earlier.path}; leave it out.")
+        return _outline(self.config, self.earlier.model, self.earlier.options)._replace(is_trained=True)
+
+    def unread(self) -> Mapping[str, str]:
+        return self._all_unread("the run in `start_from` brings its own tokenizer and vectors")
+
+    def design(self, splits: Splits, data: str) -> Design:
+        if data != self.earlier.data:
+            raise UserError(f"{self.earlier.path} was trained on other data or another split; give it the same.")
+        return Design.of(self.earlier)
+
+    def variables(self, job: Job) -> Variables:
+        variables = {"params": {}} | self.earlier.variables()
+        check_probe(self.earlier, job.model, variables, job.reader.vocab_size)
+        return variables
+
+
+def origin_of(config: Mapping[str, Json]) -> Origin:
+    if config.get("start_from"):
+        return Continued(config)
+    return Pretrained(config) if is_pretrained(config["model"]) else Scratch(config)
+
+
+def default_options(model: str) -> dict[str, Json]:
+    """What `config.options` starts as."""
+    return dict(Pretrained.options) if is_pretrained(model) else models.default_options(model)
