@@ -58,7 +58,18 @@ _HOMES = {
     "train": "api",
     "wrap": "classifiers",
 }
-_PACKAGES = ("analysis", "attribution", "configs", "datasets", "models", "occlusion", "render", "studies", "text", "training")
+_PACKAGES = (
+    "analysis",
+    "attribution",
+    "configs",
+    "datasets",
+    "models",
+    "occlusion",
+    "render",
+    "studies",
+    "text",
+    "training",
+)
 
 
 def _draw(explanations: Sequence[Explanation]) -> str:
