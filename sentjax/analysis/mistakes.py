@@ -16,7 +16,7 @@ from sentjax.progress import progress
 from sentjax.render.marks import shortened
 from sentjax.text import units
 
-MOST_SENTENCES = 40  # Of a text with more, only those that most oppose the label when occluded are tried.
+MOST_SENTENCES = 40  # Of a text with more, only those whose words most support the wrong answer are tried.
 _TEXTS_AT_ONCE = 1024
 _CLOSING = re.compile(r"[\"'”’)）]*(?: ?[.!?。！？…।؟]+[\"'”’)）]*)?")
 
@@ -62,6 +62,13 @@ class _Deletion(NamedTuple):
     end: int
 
 
+def _blame(explanation: Explanation, starts: np.ndarray) -> np.ndarray:
+    """For the sentences that start at these characters, how much their tokens support the answer."""
+    sentences = np.searchsorted(starts[1:], [start for start, _ in explanation.spans], side="right")
+    sums = np.bincount(sentences, explanation.scores, minlength=len(starts))
+    return sums if explanation.target == explanation.label else -sums
+
+
 def _deletions(classifier: Classifier, number: int, case: _Case) -> Iterator[_Deletion]:
     """The sentences to try deleting, each with its closing punctuation."""
     text = case.explanation.text
@@ -69,11 +76,9 @@ def _deletions(classifier: Classifier, number: int, case: _Case) -> Iterator[_De
     groups = units.sentences(reading)
     if len(groups) < 2:
         return
-    if len(groups) > MOST_SENTENCES:
-        exact = None if all(case.explanation.exact) else 0
-        (scored,) = classifier.explain(text, unit="sentence", target=case.truth, exact=exact)
-        groups = groups[np.argsort(scored.scores, kind="stable")[:MOST_SENTENCES]]
-    for start, end in zip(reading.spans[groups[:, 0], 0].tolist(), reading.spans[groups[:, 1] - 1, 1].tolist()):
+    starts, ends = reading.spans[groups[:, 0], 0], reading.spans[groups[:, 1] - 1, 1]
+    tried = np.argsort(-_blame(case.explanation, starts), kind="stable")[:MOST_SENTENCES]
+    for start, end in zip(starts[tried].tolist(), ends[tried].tolist()):
         closing = _CLOSING.match(text, end)
         yield _Deletion(number, start, closing.end() if closing else end)
 

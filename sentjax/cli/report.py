@@ -6,11 +6,13 @@ sentjax report --run=runs/mine --data=reviews.csv --by=product --by=date --outpu
 """
 
 import logging
+from pathlib import Path
 
 from absl import flags as absl_flags
 
 from sentjax.cli import inputs, output
 from sentjax.cli.parsing import Flags
+from sentjax.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +29,20 @@ def define(flags: Flags) -> None:
     flags.set_default("output", "report.html")
 
 
+def _check_default_output(flags: Flags) -> None:
+    """A file that the user never named is replaced only if sentjax wrote it."""
+    from sentjax.render.documents import is_our_page
+
+    path = Path(flags.output)
+    if not flags["output"].present and path.is_file() and not is_our_page(path):
+        raise UserError(f"{path} is not a page of sentjax's; give --output, with that name if it may be replaced.")
+
+
 def run(flags: Flags) -> None:
     inputs.source(flags)
     inputs.require(flags, "output", "report.html")
     output.chosen_format(flags)
+    _check_default_output(flags)
 
     from sentjax.analysis import report
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ASSETS = Path(__file__).parent / "assets"
 # A browser drops or replaces some of these, an override would reorder the page, and a surrogate cannot be saved.
 UNSHOWN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_HEAD = 100_000  # Bytes, with the style.
 _IMPORT = re.compile(r'^import (?:\{[^}]*\} from )?"([^"]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
@@ -69,6 +70,11 @@ def _environment(folder: Path) -> "jinja2.Environment":
 def fill(template: Path, **fields: object) -> str:
     """A template may import those in its own folder and in `ASSETS`."""
     return _environment(template.parent).get_template(template.name).render(**fields)
+
+
+def is_our_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'<main class="sentjax">' in file.read(_LONGEST_HEAD)
 
 
 def _hash(source: str) -> str:

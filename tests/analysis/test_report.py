@@ -29,7 +29,7 @@ def test_a_fix_is_the_best_sentence_to_delete(monkeypatch):
     texts = ["Great. Dull! Very dull? Fine.", "Awful. Very awful. Fine.", "An awful film.", "Dull. Zork."]
     examples, classifier = Examples.of(texts, ["positive"] * 4, ("negative", "positive")), Lexicon()
     assert mistakes.mistaken_rows(classifier, examples) == [1, 2, 3, 0]
-    for most in (40, 1):  # With fewer tries than sentences, occlusion chooses them.
+    for most in (40, 1):  # With fewer tries than sentences, the words' scores choose them.
         monkeypatch.setattr(mistakes, "MOST_SENTENCES", most)
         first, *rest = mistakes.as_mistakes(classifier, examples, range(4), classifier.explain(texts))
         assert (first.fix, first.fix_span) == ("Very dull?", (13, 23))

@@ -40,6 +40,13 @@ def test_pages_name_their_model_and_data_and_say_when_a_limit_cut_it(cli, data, 
     assert "--limit" not in cli("explain", data, "--limit=52", "--format=html")[1]
 
 
+def test_the_default_output_replaces_only_an_earlier_report(cli, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "report.html").write_text("mine")
+    assert cli("report", data)[0] == 2 and (tmp_path / "report.html").read_text() == "mine"
+    assert cli("report", data, "--output=report.html")[0] == cli("report", data)[0] == 0
+
+
 def test_no_mistakes_is_no_error(cli, data):
     assert cli("explain", data, "--limit=9", "--only=errors") == (0, "", "Mistakes: 0 of 9 texts.\n")
 

@@ -23,6 +23,8 @@ def test_a_word_names_its_class_on_hover_and_each_class_keeps_its_side(visit, tm
     for scale in page.locator(".scale").all():
         negative, positive = (scale.get_by_text(name).bounding_box()["x"] for name in ("negative", "positive"))
         assert negative < positive
+        left, right = (end.bounding_box()["x"] for end in scale.locator("small").all())
+        assert left < scale.locator(".ramp").bounding_box()["x"] < right
 
 
 def test_tab_stops_once_a_text_and_arrows_reach_every_word(visit, tmp_path):

@@ -54,7 +54,7 @@ def test_any_word_or_phrase_gives_its_effect_count_and_examples(open_report):
     search.fill("plot")
     assert "in 2 of 4 texts" in lookup.inner_text() and "no effect" in lookup.inner_text()
     search.fill("zork")
-    assert "unknown word" in lookup.inner_text()
+    assert "does not know this word" in lookup.inner_text()
 
 
 def test_a_search_finds_whole_words_and_quoted_phrases_and_marks_them(open_report):
@@ -170,6 +170,7 @@ def test_a_printed_view_is_whole_and_dark_on_white(open_report, tmp_path):
     page.pdf(path=tmp_path / "view.pdf")
     printed = subprocess.run(["pdftotext", tmp_path / "view.pdf", "-"], capture_output=True, text=True).stdout
     assert len(re.findall(r"row \d+", printed)) == 40 and "shop: north" in printed and "Overview" not in printed
+    assert "strongest first" not in printed
     assert len(listed(page)) == 10
     page.emulate_media(media="print")
     colours = page.evaluate("[getComputedStyle(document.body).color, getComputedStyle(document.body).backgroundColor]")

@@ -6,6 +6,11 @@ import { strongestMatch } from "./effects.js";
 
 const EXAMPLES = 3;
 const NO_EFFECT = 5e-4;
+const STATUS_REMARKS = {
+  unknown: "The model does not know this word, and sees only that some word is there.",
+  dropped: "The model never sees this word, which is on its list of stop words.",
+  unread: "This word comes only after the point where the model stopped reading.",
+};
 
 function queryFor(term) {
   return term.typed.includes(" ") ? `"${term.typed}"` : term.typed;
@@ -64,7 +69,7 @@ export function lookupCard(corpus, lookup, withExamples) {
   );
   const remark = (text) => made.append(element("p", "quiet", text));
   made.append(...effects.map((effect) => effectLine(corpus, effect)));
-  if (word?.status) remark(`To the model this is: ${word.status.meaning}.`);
+  if (word?.status) remark(STATUS_REMARKS[word.status.name]);
   if (!word && effects.length) remark("That adds up the effects of the words that match.");
   if (!word && !found.size && !term.typed.includes("*")) {
     const wider = `${term.text.split(" ")[0]}*`;

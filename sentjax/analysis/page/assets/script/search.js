@@ -20,6 +20,7 @@ function patternOf({ text, openStart, openEnd }) {
   const literal = text
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
     .replace(/['’]/g, "['’]")
+    .replace(/i\u0307|İ/g, "(?:i\u0307|İ)") // The one letter whose lower case is two characters.
     .replaceAll(" ", "\\s+");
   // These only spare `cutsWord` the plainest cases, of which a short word has millions.
   const before = !openStart && /^[a-z]/i.test(text) ? "(?<![a-z])" : "";
