@@ -61,7 +61,7 @@ def _divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
 def _candidates(phrases: _Phrases, members_GN: np.ndarray, typical: float) -> Iterator[list[_Candidate]]:
     """For each group, its best terms among those that mark it out more than they do any other group."""
     holders_GV = np.array([phrases.tally.effects(members_N).texts for members_N in members_GN])
-    everywhere = phrases.tally.effects(members_GN.any(axis=0))
+    everywhere = phrases.tally.effects(members_GN.sum(axis=0))
     sizes_G1 = members_GN.sum(axis=1, keepdims=True)
     rests_G1 = sizes_G1.sum() - sizes_G1
     here_GV = holders_GV / np.maximum(sizes_G1, 1)

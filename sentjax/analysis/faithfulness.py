@@ -104,7 +104,7 @@ def erasure(classifier: Classifier, reading: Reading, scores_W: np.ndarray) -> d
     counts = [max(1, round(share * len(order_W))) for share in SHARES]
     hidden = [order_W[:0], *(order_W[:count] for count in counts), *(order_W[count:] for count in counts)]
     logits = classifier.logits([classifier.hide(reading, words) for words in hidden])
-    measured = {}
+    measured: dict[str, float] = {}
     for scale in classifier.task.scales:
         fallen = falls(classifier.task, logits[0], logits[1:], int(logits[0].argmax()), scale)
         without, only = fallen.reshape(2, len(SHARES)).mean(axis=1)

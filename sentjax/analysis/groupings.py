@@ -10,7 +10,7 @@ import numpy as np
 from sentjax.analysis import dates
 from sentjax.datasets import Examples
 from sentjax.errors import UserError
-from sentjax.tables import as_text
+from sentjax.tables import Cell, as_text
 
 EMPTY, OTHERS, NO_DATE = "(empty)", "(others)", "(no date)"
 _MOST_VALUES, _MOST_CHOSEN_VALUES = 12, 40
@@ -76,7 +76,7 @@ def _are_measures(numbers: Mapping[str, float]) -> bool:
     return len(finite) > _MOST_VALUES and bool((finite % 1).any() or np.median(finite) < _IDENTIFIER)
 
 
-def group_column(values: Sequence[object], most_values: int = _MOST_VALUES) -> Grouping:
+def group_column(values: Sequence[Cell], most_values: int = _MOST_VALUES) -> Grouping:
     """Raises a `UserError` that gives the reason, as a clause, if the values make no useful groups."""
     cells = [as_text(value).strip() for value in values]
     counts = collections.Counter(cells)

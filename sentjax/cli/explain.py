@@ -167,11 +167,11 @@ def _draw(flags: Flags, classifier: "Classifier", format: str) -> None:
     elif flags.only:
         remarks = [_remark(explanation) for explanation in explanations]
     labels = [examples.class_names[label] if label >= 0 else None for label in examples.labels[rows]]
-    origin = render.Origin(classifier.name, examples.name, len(examples), examples.cut_from)
+    provenance = render.Provenance(classifier.name, examples.name, len(examples), examples.cut_from)
     if flags.output:
-        render.save(explanations, flags.output, format, remarks, labels=labels, origin=origin)
+        render.save(explanations, flags.output, format, remarks, labels=labels, provenance=provenance)
     else:
-        html = page(explanations, remarks, labels, origin)
+        html = page(explanations, remarks, labels, provenance)
         output.write_lines(flags, [plain(html) if sys.stdout.isatty() else html])
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sentjax.errors import check_choice
-from sentjax.render.captions import Origin
+from sentjax.render.captions import Provenance
 
 if TYPE_CHECKING:
     from sentjax.explanation import Explanation
 
 FORMATS = ("html", "png", "svg", "pdf")
 
-__all__ = ["FORMATS", "Origin", "save"]
+__all__ = ["FORMATS", "Provenance", "save"]
 
 
 def save(
@@ -25,14 +25,14 @@ def save(
     remarks: Sequence[str] = (),
     *,
     labels: Sequence[str | None] = (),
-    origin: Origin | None = None,
+    provenance: Provenance | None = None,
 ) -> None:
     """Writes a page or a figure, by default in the format that the suffix names.
 
     Args:
         remarks: A line to go under each text.
         labels: Each text's true class, or None. A prediction that differs is marked as wrong.
-        origin: The model and the data, for a page's heading.
+        provenance: The model and the data, for a page's heading.
     """
     from sentjax.storage import check_output, write_text
 
@@ -43,7 +43,7 @@ def save(
     if format == "html":
         from sentjax.render.pages import page
 
-        write_text(path, page(listed, remarks, labels, origin))
+        write_text(path, page(listed, remarks, labels, provenance))
     else:
         from sentjax.render import figures
 

@@ -67,7 +67,7 @@ def short_name(name: str) -> str:
     return Path(name).name if Path(name).is_absolute() else name
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """Names the model and the data of a page. If only the first `texts` were read, there were `cut_from` in all."""
 
     model: str

@@ -110,7 +110,7 @@ def page(
     explanations: Sequence[Explanation],
     remarks: Iterable[str] = (),
     labels: Iterable[str | None] = (),
-    origin: captions.Origin | None = None,
+    provenance: captions.Provenance | None = None,
 ) -> str:
     """A self-contained page. Each remark and each true label belongs to the explanation in the same place."""
     capacity.PAGE.check([explanation.text for explanation in explanations])
@@ -119,8 +119,8 @@ def page(
         ASSETS / "cards.html",
         style=documents.styles([ASSETS / "page.css", ASSETS / "card.css"]),
         script=documents.bundle(ASSETS / "words.js"),
-        title=origin.title if origin else "Explanations",
-        origin=origin,
+        title=provenance.title if provenance else "Explanations",
+        provenance=provenance,
         wrong=sum(card.is_wrong for card in cards),
         views=map(_view, cards),
     )

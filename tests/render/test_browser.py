@@ -45,7 +45,7 @@ def test_tab_stops_once_a_text_and_arrows_reach_every_word(visit, tmp_path):
 def test_a_page_keeps_markup_as_text_and_follows_the_screen(visit, tmp_path):
     texts = [f"great {MARKUP}\n\n<br /> 很好", "A dull plot, but great. " * 400, "great " + "w" * 300, ESCAPES]
     explanations = Lexicon(("bad", MARKUP)).explain(texts)
-    render.save(explanations, tmp_path / "page.html", remarks=[MARKUP], origin=render.Origin(MARKUP, MARKUP, 4))
+    render.save(explanations, tmp_path / "page.html", remarks=[MARKUP], provenance=render.Provenance(MARKUP, MARKUP, 4))
     page = visit(tmp_path / "page.html")
     assert page.locator(".text").all_text_contents()[:3] == texts[:3]
     assert page.locator(".verdict b").first.inner_text() == page.locator(".remark").first.inner_text() == MARKUP

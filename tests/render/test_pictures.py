@@ -80,7 +80,7 @@ def test_limits_and_unknown_formats_are_refused(tmp_path):
 
 def test_a_page_escapes_texts_labels_and_remarks():
     page = pages.page(
-        Lexicon(("bad", MARKUP)).explain(f"great {MARKUP}"), [MARKUP], ["bad"], render.Origin(MARKUP, MARKUP, 1)
+        Lexicon(("bad", MARKUP)).explain(f"great {MARKUP}"), [MARKUP], ["bad"], render.Provenance(MARKUP, MARKUP, 1)
     )
     assert "<img" not in page and page.count("<script") == 1 and "<!--" not in page and "{{7*7}}" in page
 

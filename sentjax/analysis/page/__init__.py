@@ -31,15 +31,15 @@ def link(column: str = "", group: str = "", phrase: str = "", **filters: str | i
 def report_page(summary: Summary) -> str:
     examples, names = summary.examples, summary.examples.class_names
     rows = selection.rows_for_page(summary)
-    origin = captions.Origin(summary.name, examples.name, len(examples), examples.cut_from)
+    provenance = captions.Provenance(summary.name, examples.name, len(examples), examples.cut_from)
     sheets = [documents.ASSETS / "page.css", documents.ASSETS / "card.css", *sorted(ASSETS.glob("*.css"))]
     return documents.document(
         ASSETS / "report.html",
         style=documents.styles(sheets),
         script=documents.bundle(ASSETS / "script" / "main.js"),
-        title=origin.title,
+        title=provenance.title,
         version=__version__,
-        origin=origin,
+        provenance=provenance,
         summary=summary,
         names=names,
         colours={name: marks.sides(names, name).of(1).colour for name in names},

@@ -20,23 +20,23 @@ _LAST_SINGLE_UNIT = 0xFFFF  # JavaScript counts a later code point as two charac
 _ESTIMATE_FLAG = 4  # Added to a token's status.
 
 
-class Block(NamedTuple):
+class Packed(NamedTuple):
     """JSON or an array, gzipped and then in base 64. `kind` is "json" or the array's type."""
 
     kind: str
     encoded: str
 
 
-def _block(kind: str, content: bytes) -> Block:
-    return Block(kind, base64.b64encode(gzip.compress(content, compresslevel=5, mtime=0)).decode())
+def _block(kind: str, content: bytes) -> Packed:
+    return Packed(kind, base64.b64encode(gzip.compress(content, compresslevel=5, mtime=0)).decode())
 
 
-def _whole_numbers(values: np.ndarray) -> Block:
+def _whole_numbers(values: np.ndarray) -> Packed:
     narrowest = np.min_scalar_type(values.max(initial=0))
     return _block(narrowest.name, values.astype(narrowest.newbyteorder("<")).tobytes())
 
 
-def _fractions(values: np.ndarray) -> Block:
+def _fractions(values: np.ndarray) -> Packed:
     """Rounded to 16 significant bits, so that a byte of each compresses away."""
     bits = (values.astype("<f4").view("<u4") + 0x80) & 0xFFFFFF00
     return _block("float32", bits.astype("<u4").tobytes())
@@ -57,7 +57,7 @@ def _late_cases(summary: Summary) -> ScoredTexts:
     return collector.result()
 
 
-def _tokens(summary: Summary, rows: Sequence[int]) -> dict[str, Block]:
+def _tokens(summary: Summary, rows: Sequence[int]) -> dict[str, Packed]:
     """`steps` go from each start or end of a token to the next, since small numbers compress well."""
     late = _late_cases(summary)
     steps, scores, flags = [np.zeros(0, int)], [np.zeros(0)], [np.zeros(0, int)]
@@ -75,7 +75,7 @@ def _tokens(summary: Summary, rows: Sequence[int]) -> dict[str, Block]:
     }
 
 
-def _terms(summary: Summary) -> dict[str, Block]:
+def _terms(summary: Summary) -> dict[str, Packed]:
     """Every word's count and status [V], and its count and mean score for each class [classes, V]."""
     tally = summary.tally
     effects = [tally.effects(tally.scored.towards(target)) for target in range(len(summary.examples.class_names))]
@@ -127,7 +127,7 @@ def _rows(summary: Summary, rows: list[int]) -> Json:
     }
 
 
-def blocks(summary: Summary, rows: list[int]) -> dict[str, Block]:
+def blocks(summary: Summary, rows: list[int]) -> dict[str, Packed]:
     index = {
         "classes": _classes(summary.examples.class_names),
         "total": len(summary.examples),
