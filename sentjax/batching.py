@@ -42,7 +42,7 @@ class Economy:
         """An estimate takes far longer to compile than a forward pass, and makes several rows of each position."""
         if self.compilation == math.inf:
             return self
-        return Economy(full=self.small, small=self.small, rungs=2, least=16, handful=8, texts=self.texts)
+        return Economy(full=256, small=256, rungs=2, least=16, handful=8, texts=self.texts)
 
 
 class Batch(NamedTuple):

@@ -69,7 +69,7 @@ class Predictor(Backend):
         if reader.mask_id is None:
             raise UserError("The engine keeps a hidden word's place, and so cannot delete it; use another mask.")
         if reader.mask_id not in self._occluders:
-            apply = functools.partial(_apply, self.model)
+            apply = functools.partial(_apply, self.model.hiding_with(reader.mask_id))
             self._occluders[reader.mask_id] = occlude(apply, self.engine, reader.mask_id)
         return self._occluders[reader.mask_id]
 
@@ -146,10 +146,14 @@ class Predictor(Backend):
     def estimate(self, reader: Reader, jobs: Sequence[Job], task: Task, aim: Aim) -> list[Occluded]:
         if reader.mask_id is None or (typical := self._typical_plan(reader, aim)).exact:
             return self.occlude(reader, jobs)
-        is_short = [len(job.groups) <= typical.passes + aim.spare for job in jobs]
+        is_short = [len(job.groups) < self._least_groups(typical, aim) for job in jobs]
         short = iter(self.occlude(reader, [job for job, exact in zip(jobs, is_short) if exact]))
         long = iter(self._estimate(reader, [job for job, exact in zip(jobs, is_short) if not exact], task, aim))
         return [next(short if exact else long) for exact in is_short]
+
+    def _least_groups(self, typical: Plan, aim: Aim) -> float:
+        """With fewer groups than this, running them all costs no more than estimating them and checking a few."""
+        return typical.passes + aim.spare
 
     def _estimate(self, reader: Reader, jobs: Sequence[Job], task: Task, aim: Aim) -> list[Occluded]:
         occluder, parts = self.occluder(reader), lay_out(self, reader, jobs)
@@ -166,7 +170,9 @@ class Predictor(Backend):
             filled = np.resize(chosen, rows)
             targets = np.full(rows, -1 if aim.target is None else aim.target, np.int32)
             outcome = jax.tree_util.Partial(_Outcome(task), targets, others[filled], shares[filled])
-            arguments = inputs | {"spans": _padded_spans(parts, chosen, rows, size), "effort": aim.effort}
+            spans = _padded_spans(parts, chosen, rows, size)
+            widest = _width_class(spans) if self.model.engine == "rerun" else None
+            arguments = inputs | {"spans": spans, "effort": aim.effort, "widest": widest}
             exact = occluder.plan_estimate(self.variables, outcome=outcome, **arguments).exact
             return occluder.estimate(self.variables, outcome=outcome, **arguments), exact
 
@@ -208,6 +214,12 @@ class Predictor(Backend):
             room = self.windows.frame + count * (self.windows.size - self.windows.frame)
             size = min(size, room) if count == 1 else room
         return Opened(self.model, self.variables, batching.padded_inputs(arrays, [0], 1, size))
+
+
+def _width_class(spans: np.ndarray) -> int:
+    """A bound on the widths of spans [B, L, 2] that few texts differ in, since each is compiled."""
+    widest = (spans[:, :, 1] - spans[:, :, 0]).max()
+    return next((bound for bound in (12, 64) if widest <= bound), spans.shape[1])
 
 
 def _model_inputs(row: Row) -> Row:

@@ -62,6 +62,10 @@ class Model(abc.ABC):
         """What a classifier shows as its `model`, which has an `apply(variables, ids, lengths)`."""
         return self
 
+    def hiding_with(self, mask_id: int) -> "Model":
+        """A model that agrees with this one on real texts and their variants, and that may be cheaper to occlude."""
+        return self
+
     @abc.abstractmethod
     def init(self, seed: int = 0) -> Variables:
         """Fresh variables, which always include "params"."""

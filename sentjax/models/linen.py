@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from typing import cast
+from typing import Self, cast
 
 import flax.linen as nn
 import jax
@@ -31,6 +31,9 @@ class Declared:
     @property
     def windows(self) -> Windows | None:
         return None
+
+    def hiding_with(self, mask_id: int) -> Self:
+        return self
 
 
 def total(sown: Tree) -> jax.Array:
@@ -75,6 +78,9 @@ class LinenModel(Model):
             layers_above=getattr(self.module, "layers_above", None),
             unread=getattr(self.module, "unread", dict),
         )
+
+    def hiding_with(self, mask_id: int) -> Model:
+        return LinenModel(self.module.hiding_with(mask_id)) if isinstance(self.module, Declared) else self
 
     def init(self, seed: int = 0) -> Variables:
         ids = jnp.ones((1, 16), jnp.int32)

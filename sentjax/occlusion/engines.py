@@ -8,7 +8,7 @@ from collections.abc import Callable
 import jax
 from jax.sharding import Mesh, PartitionSpec
 
-from sentjax.occlusion import program, schedule, truncation
+from sentjax.occlusion import attention_estimates, program, schedule, truncation
 from sentjax.occlusion.arguments import Batch
 from sentjax.occlusion.problem import Engine, Occlusion, Problem
 from sentjax.occlusion.schedule import Scheduled
@@ -21,7 +21,7 @@ _MARGIN = 0.97
 # An estimator takes a problem and an effort, which is None for its default. It gives None for a model that it does
 # not serve. The first that serves a model is used.
 Estimator = Callable[[Problem, float | None], Engine | None]
-ESTIMATORS: list[Estimator] = [truncation.estimator]
+ESTIMATORS: list[Estimator] = [attention_estimates.estimator, truncation.estimator]
 
 
 def full_precision() -> contextlib.AbstractContextManager[None]:

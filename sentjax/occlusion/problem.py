@@ -62,6 +62,13 @@ class Change(NamedTuple):
     members: Array | None
     candidate: Array | None
 
+    def covers(self, positions: Array) -> Array:
+        """Whether one variant changes each of these positions."""
+        chosen = (positions >= self.span[0]) & (positions < self.span[1])
+        if self.members is not None:
+            chosen &= (positions[:, None] == self.members[None, :]).any(axis=1)
+        return chosen
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -94,9 +101,7 @@ class Problem:
             positions = lax.iota(jnp.int32, len(ids))
         else:
             ids = take(ids, 0, positions)
-        chosen = (positions >= change.span[0]) & (positions < change.span[1])
-        if change.members is not None:
-            chosen &= (positions[:, None] == change.members[None, :]).any(axis=1)
+        chosen = change.covers(positions)
         if text.fill is None or change.candidate is None:
             new = lax.full_like(ids, self.mask_id)
         else:

@@ -3,6 +3,8 @@
 Axes: B texts, S positions, Q queries, D features, H heads, K features of a head.
 """
 
+from typing import Self
+
 import flax.linen as nn
 import jax.numpy as jnp
 
@@ -32,10 +34,11 @@ class _Layer(nn.Module):
         bias_HK = self.param("value_bias", nn.initializers.zeros, shape)
         query_BQHK = nn.Dense(width, name="query")(x_BQD).reshape(*x_BQD.shape[:2], *shape)
 
-        if x_BQD.shape[1] == 1:  # For one query, einsum finds an order that forms neither keys nor values.
-            scores_BHQS = jnp.einsum("bsd,dhk,bqhk->bhqs", x_BSD, key_DHK, query_BQHK * shape[1] ** -0.5)
-            weights_BHQS = drop(nn.softmax(scores_BHQS + mask_bias(visible_BS[:, None, None, :])))
-            mixed_BQHK = jnp.einsum("bhqs,bsd,dhk->bqhk", weights_BHQS, x_BSD, value_DHK)
+        if x_BQD.shape[1] == 1:  # For one query, this order forms neither keys nor values.
+            probe_BDH = jnp.einsum("dhk,bhk->bdh", key_DHK, query_BQHK[:, 0] * shape[1] ** -0.5)
+            scores_BHS = (x_BSD @ probe_BDH).swapaxes(1, 2)
+            weights_BHS = drop(nn.softmax(scores_BHS + mask_bias(visible_BS[:, None, :])))
+            mixed_BQHK = jnp.einsum("bhd,dhk->bhk", weights_BHS @ x_BSD, value_DHK)[:, None]
         else:
             key_BSHK, value_BSHK = jnp.tensordot(x_BSD, key_DHK, 1), jnp.tensordot(x_BSD, value_DHK, 1)
             mixed_BQHK = attention(query_BQHK, key_BSHK, value_BSHK, visible_BS, dropout=drop if self.dropout else None)
@@ -57,6 +60,11 @@ class Bert(Transformer):
     activation: str = "gelu"
     pooler_activation: str = "tanh"
     epsilon: float = 1e-12
+
+    @nn.nowrap
+    def hiding_with(self, mask_id: int) -> Self:
+        """No text holds the unplaced token, so unless it is the mask, no position depends on the ids before it."""
+        return self if mask_id == self.unplaced_id else self.clone(unplaced_id=None)
 
     @nn.nowrap
     def backbone(self, x_BSD: Array, ids_BS: Array, lengths_B: Array, train: bool) -> Array:
