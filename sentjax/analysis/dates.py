@@ -4,7 +4,7 @@ import datetime
 import functools
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from sentjax.errors import UserError
@@ -13,11 +13,19 @@ Moment = datetime.datetime
 Parser = Callable[[str], Moment]
 
 _LOOKS_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\b(?:19|20)\d\d\b")
+_CHINESE_DATE = re.compile(r"(\d+)年(\d+)月(\d+)日 ?")
+_ZONE_NAME = re.compile(r" [A-Z]{1,2}[SD]T\b")
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d?([-/.])\d\d?\1\d\d(?!\d)")
 _LONGEST = 40
 _SAMPLES = 10  # Values whose format is guessed.
 _LEAST_READ = 0.9  # A column of dates may hold a few other things, such as "n/a".
 _MOST_PERIODS = 36
+_STRAY_SHARE, _STRAY_DISTANCE = 0.02, 5  # At most this share at each end, this many times the others' span away.
+
+
+def _plainer(value: str) -> str:
+    """The value without what `strptime` and pandas cannot read."""
+    return _ZONE_NAME.sub("", _CHINESE_DATE.sub(r"\1/\2/\3 ", value)).strip()
 
 
 def _guessed_formats(samples: Sequence[str]) -> list[str]:
@@ -39,12 +47,12 @@ def _in_format(format: str, value: str) -> Moment:
     return Moment.strptime(value, format)
 
 
-def _read_all(parse: Parser, values: Sequence[str]) -> dict[str, Moment]:
-    """The values that can be read, each on the clock that it was written by."""
+def _read_all(parse: Parser, plainer: Mapping[str, str]) -> dict[str, Moment]:
+    """The values whose plainer form can be read, each on the clock that it was written by."""
     moments = {}
-    for value in values:
+    for value, plain in plainer.items():
         try:
-            moments[value] = parse(value).replace(tzinfo=None)
+            moments[value] = parse(plain).replace(tzinfo=None)
         except ValueError:
             continue
     return moments
@@ -55,14 +63,15 @@ def read_dates(values: Sequence[str]) -> dict[str, Moment]:
 
     Raises a `UserError` where the day cannot be told from the month.
     """
-    likely = [value for value in values if len(value) <= _LONGEST and _LOOKS_LIKE_A_DATE.search(value)]
+    plainer = {value: _plainer(value) for value in values if len(value) <= _LONGEST}
+    likely = {value: plain for value, plain in plainer.items() if _LOOKS_LIKE_A_DATE.search(plain)}
     enough = max(min(_LEAST_READ * len(values), len(values) - 1), 2)
     if len(likely) < enough:
         return {}
     standard = _read_all(Moment.fromisoformat, likely)
     if len(standard) >= enough:
         return standard
-    formats = _guessed_formats(likely[:: 1 + len(likely) // _SAMPLES])
+    formats = _guessed_formats(list(likely.values())[:: 1 + len(likely) // _SAMPLES])
     readings = [_read_all(functools.partial(_in_format, format), likely) for format in formats]
     best = max(readings, key=len, default={})
     if len(best) < enough:
@@ -70,6 +79,16 @@ def read_dates(values: Sequence[str]) -> dict[str, Moment]:
     if any(reading.keys() == best.keys() and reading != best for reading in readings):
         raise UserError("its dates could have the day or the month first; write them as in 2024-03-01")
     return best
+
+
+def usual_span(moments: Sequence[Moment]) -> tuple[Moment, Moment]:
+    """The first and the last moment, but for the few that lie far from the rest, as a placeholder in 1900 does."""
+    ordered = sorted(moments)
+    spare = int(_STRAY_SHARE * len(ordered))
+    early, late = ordered[spare], ordered[-1 - spare]
+    reach = _STRAY_DISTANCE * max(late - early, datetime.timedelta(days=30))
+    usual = [moment for moment in ordered if early - moment <= reach and moment - late <= reach]
+    return usual[0], usual[-1]
 
 
 class Period(NamedTuple):

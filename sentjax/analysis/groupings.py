@@ -12,7 +12,7 @@ from sentjax.datasets import Examples
 from sentjax.errors import UserError
 from sentjax.tables import Cell, as_text
 
-EMPTY, OTHERS, NO_DATE = "(empty)", "(others)", "(no date)"
+EMPTY, OTHERS, NO_DATE, STRAY_DATES = "(empty)", "(others)", "(no date)", "(a far date or none)"
 _MOST_VALUES, _MOST_CHOSEN_VALUES = 12, 40
 _RANGES = 6
 _FEWEST_ROWS = 5  # Among many values, a rarer one gets no group of its own.
@@ -51,7 +51,9 @@ def ranges(values: np.ndarray) -> Grouping:
     return _grouping([*names, EMPTY], groups)
 
 
-def _periods(cells: Sequence[str], moments: Mapping[str, dates.Moment]) -> Grouping:
+def _periods(cells: Sequence[str], dated: Mapping[str, dates.Moment]) -> Grouping:
+    start, end = dates.usual_span([dated[cell] for cell in cells if cell in dated])
+    moments = {cell: moment for cell, moment in dated.items() if start <= moment <= end}
     period = dates.period_for(list(moments.values()))
     numbers = {cell: period.number(moment) for cell, moment in moments.items()}
     samples = dict(sorted({numbers[cell]: moment for cell, moment in moments.items()}.items()))
@@ -59,7 +61,8 @@ def _periods(cells: Sequence[str], moments: Mapping[str, dates.Moment]) -> Group
     groups = np.array([place[numbers[cell]] if cell in numbers else len(place) for cell in cells])
     first = min(samples)
     timeline = Timeline(period.name, [number - first for number in samples])
-    return _grouping([*map(period.label, samples.values()), NO_DATE], groups, timeline)
+    rest = NO_DATE if len(moments) == len(dated) else STRAY_DATES
+    return _grouping([*map(period.label, samples.values()), rest], groups, timeline)
 
 
 def _numbers(cells: Sequence[str]) -> dict[str, float]:

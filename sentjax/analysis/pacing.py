@@ -17,7 +17,8 @@ Work = Callable[[Sequence[int], int | None], Iterable[Result]]
 
 AIM_MINUTES = 3.0  # For a user who names no time.
 _GROWTH = 64  # A portion is at most this many times the texts that its pace was measured on.
-_TRIAL = 0.08  # The share of the aim that exact scores get to prove their pace, since the first texts also compile.
+# Exact scores get this share of the aim, and this many texts, to prove their pace, since the first texts also compile.
+_TRIAL, _TRIAL_TEXTS = 0.08, 8
 
 
 def check_minutes(minutes: float | None) -> None:
@@ -29,7 +30,8 @@ class Pace:
     """Hands out texts in portions, each sized by the time that a character took in the one before.
 
     `exact` is None, for exact scores, unless those of all the texts would take over `aim` seconds. Then it is
-    `hurried`. The classifiers' own forecast decides that at first, and the measured pace may overrule it.
+    `hurried`. The classifiers' own forecast decides that at first, and the pace of the first `run` may
+    overrule it.
     """
 
     def __init__(self, classifiers: Sequence[Classifier], texts: Sequence[str], aim: float, hurried: int) -> None:
@@ -58,7 +60,7 @@ class Pace:
             while rows and spent < limit:
                 allowed = (limit - spent) / 2  # The pace is a guess, and what is left gets its turn next.
                 if self.exact is None and spent + self._forecast(rows)[-1] > self._aim:
-                    if spent >= _TRIAL * self._aim:
+                    if spent >= _TRIAL * self._aim and self._measured_texts >= _TRIAL_TEXTS:
                         self.exact = self._hurried
                     else:
                         allowed = min(allowed, _TRIAL * self._aim)
@@ -71,3 +73,4 @@ class Pace:
                 spent += seconds
                 self._measured_texts += len(portion)
                 self._seconds_a_character = seconds / self._sizes[portion].sum()
+        self._aim = math.inf  # Later work keeps the kind of score that this had.

@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
 
+import numpy as np
 import pytest
 from lexicon import Hasty, Lexicon, reviews
 
@@ -81,6 +82,13 @@ def test_the_measured_pace_overrules_a_hopeful_forecast(monkeypatch):
     assert len(slower) == 5000 and 0 < slower.count(None) < 100
 
 
+def test_a_slow_first_text_does_not_bring_on_estimates(monkeypatch):
+    clock = itertools.chain([0], itertools.count(20, 0.01))
+    monkeypatch.setattr(pacing, "monotonic", lambda: next(clock))
+    pace = pacing.Pace([Hasty(forecast=1)], ["text"] * 50, aim=60, hurried=0)
+    assert len(list(pace.run("Working", lambda rows, exact: rows, range(50)))) == 50 and pace.exact is None
+
+
 def test_without_labels_the_least_certain_texts_are_shown(tmp_path):
     summary = report(Lexicon(), ["awful", "", "fine", "great", "x" * 2_000_001], path=tmp_path / "report.html")
     assert summary.metrics is None and list(summary.cases) == [2, 3, 0] and set(summary.answers.notes) == {1, 4}
@@ -122,8 +130,15 @@ def test_a_file_that_is_full_keeps_the_examples_and_the_mistakes(monkeypatch):
 
 
 def test_the_largest_confusion_has_the_deepest_shade():
-    rows, worst = confusion.matrix([[900, 60, 0], [5, 4, 6], [1, 0, 2]], ["a", "b", "c"])
+    _, rows, worst = confusion.matrix([[900, 60, 0], [5, 4, 6], [1, 0, 2]], ["a", "b", "c"])
     assert [[cell.shade for cell in row] for row in rows] == [[0, 10, 0], [1, 0, 1], [1, 0, 0]] and worst == rows[0][1]
+
+
+def test_of_very_many_classes_the_matrix_keeps_the_confused_ones():
+    counts = 5 * np.eye(100, dtype=int)
+    counts[97, 60] = 2
+    names, rows, worst = confusion.matrix(counts.tolist(), [f"c{number}" for number in range(100)])
+    assert len(rows) == 30 and names[-2:] == ["c60", "c97"] and worst[:3] == ("c97", "c60", 2)
 
 
 def test_an_excerpt_has_whole_words_and_no_line_breaks():

@@ -12,6 +12,7 @@ from sentjax.types import Json
 
 _DATE_TICKS = 5
 _FEWEST_TEXTS = 5
+_MOST_LINES = 6
 _CURVES = {
     "Loss": {"validation": "validation_loss", "training": "train_loss"},
     "Validation": {"accuracy": "validation_accuracy", "macro-F1": "validation_macro_f1"},
@@ -96,7 +97,10 @@ def curves(history: Sequence[Mapping[str, Json]]) -> dict[str, Plot]:
 
 
 def trend(periods: Grouping, mixes: Sequence[Mix], names: Sequence[str]) -> Plot:
-    """Each class's share in each period, but for those with so few texts that the line would be noise."""
+    """Each class's share in each period, but for those with so few texts that the line would be noise.
+
+    Of many classes, only the largest have a line.
+    """
     assert periods.timeline
     steps = periods.timeline.steps
     lines: dict[str, list[Point]] = {name: [] for name in names}
@@ -107,7 +111,10 @@ def trend(periods: Grouping, mixes: Sequence[Mix], names: Sequence[str]) -> Plot
         for name, share in zip(names, mix.predicted):
             tip = f"{period}: {share.value:.0%} {name} ({share.low:.0%} to {share.high:.0%}), of {share.texts:,}"
             lines[name].append(Point(step, share.value, tip, share, period))
+    largest = sorted(names, key=lambda name: -sum(point.y for point in lines[name]))[:_MOST_LINES]
+    lines = {name: points for name, points in lines.items() if name in largest}
+    top = max((point.share.high for points in lines.values() for point in points if point.share), default=1)
     labels = {step: period.removeprefix("week of ") for step, period in zip(steps, periods.names)}
     stride = 1 + steps[-1] // _DATE_TICKS
     ticks = {float(step): label for step, label in labels.items() if step % stride == 0}
-    return Plot(Axis(0, steps[-1], ticks), _axis([0, 1], "{percent:g}%", most=2), lines)
+    return Plot(Axis(0, steps[-1], ticks), _axis([0, top], "{percent:g}%"), lines)
