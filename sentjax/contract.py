@@ -8,12 +8,14 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from sentjax import configs, models
+from sentjax import batching, configs, models
 from sentjax.classifiers import load
+from sentjax.classifiers.loading import blueprint_of
 from sentjax.datasets import Examples, load_splits
 from sentjax.errors import UserError
 from sentjax.models.options import check_options
 from sentjax.occlusion import occlude
+from sentjax.runs import Run
 from sentjax.training import train_run
 from sentjax.types import Inputs, Json, Tree, Variables
 
@@ -137,9 +139,15 @@ class _Subject:
             recorded = train_run(checked, folder, splits=splits).result()["test"]
             try:
                 classifier = load(folder)
+                model = blueprint_of(Run.open(folder)).model
             except UserError:  # It no longer gives the logits that the run recorded.
                 return _Trained(recorded, np.inf)
-        loaded = classifier.task.metrics(splits.test.labels, classifier.predict(splits.test.texts))
+        arrays = classifier.reader.encode(splits.test.texts, self.model.inputs)
+        count, size = len(splits.test), max(map(len, arrays["ids"]))
+        # A batch of a new shape is traced afresh, as the model would be in another process.
+        inputs = batching.padded_inputs(arrays, range(count), count, size)
+        logits = np.asarray(jax.jit(model.apply)(classifier.variables, **inputs), float)
+        loaded = classifier.task.metrics(splits.test.labels, classifier.task.probabilities(logits))
         return _Trained(recorded, loaded["loss"])
 
     def learning(self) -> None:

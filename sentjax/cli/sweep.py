@@ -62,6 +62,9 @@ def run(flags: inputs.Flags) -> None:
         if not values:
             raise UserError(f"--vary={argument} has no values; write it as --vary=learning_rate=1e-3,3e-3.")
         vary.setdefault(name, []).extend(_split(values))
+    overridden = sorted(vary.keys() & changes.keys() - {"data", "model"})
+    if overridden and not flags.one_at_a_time:
+        raise UserError(f"{overridden[0]} is both set and varied, so setting it has no effect; leave that out.")
     if not vary:
         parsing.refuse_unused(flags, ["one_at_a_time"], "without --vary")
     from sentjax import configs
@@ -71,4 +74,5 @@ def run(flags: inputs.Flags) -> None:
     config = configs.resolve(flags.config, changes)
     paths.check(flags, settings=config.values())
     check_summary_output(flags)
-    write_summary(flags, sweep(config, vary, workdir, seeds=flags.seeds, one_at_a_time=flags.one_at_a_time), CAPTION)
+    records = sweep(config, vary, workdir, seeds=flags.seeds, one_at_a_time=flags.one_at_a_time, given=changes)
+    write_summary(flags, records, CAPTION)

@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +45,9 @@ def _folder(changed: Mapping[str, Json]) -> str:
     return f"{readable}-{digest(parts)[:6]}" if parts else "base"
 
 
-def _trials(config: ConfigDict, vary: Mapping[str, Sequence[Json]], one_at_a_time: bool) -> list[Trial]:
+def _trials(
+    config: ConfigDict, vary: Mapping[str, Sequence[Json]], one_at_a_time: bool, given: Collection[str] = ()
+) -> list[Trial]:
     """Each distinct config."""
     if "seed" in vary:
         raise UserError("Seeds are averaged over, not compared; give their number with --seeds.")
@@ -54,7 +56,7 @@ def _trials(config: ConfigDict, vary: Mapping[str, Sequence[Json]], one_at_a_tim
         raise UserError("A setting in `vary` has no values; give it one or more.")
     asked = [configs.override(config, changes) for changes in combinations]
     ranking = [] if "metric" in vary else ["metric"]  # It ranks the table, even where it chooses no epoch.
-    checked = configs.checked_together(asked, given=vary, excused=ranking)
+    checked = configs.checked_together(asked, given=[*vary, *given], excused=ranking)
     start, trials = flattened(config.to_dict()), []
     for changes, as_asked, as_checked in zip(combinations, asked, checked):
         if any(trial.config == as_checked for trial in trials):
@@ -78,12 +80,14 @@ def sweep(
     *,
     seeds: int = 1,
     one_at_a_time: bool = False,
+    given: Collection[str] = (),
 ) -> list[Record]:
     """Trains every combination of values, or each change alone, and writes table.md and table.csv in `workdir`.
 
     `vary` maps dotted settings, such as "options.width", to values. A run that diverges gets a note in its row.
+    `given` is as for `configs.checked`.
     """
-    workdir, trials = user_path(workdir), _trials(config, vary, one_at_a_time)
+    workdir, trials = user_path(workdir), _trials(config, vary, one_at_a_time, given)
     ledger = ledger_of(workdir, (trial.config for trial in trials))
     ledger.check("table.md", "table.csv")
     metrics = TASKS[trials[0].config["task"]].epoch_metrics

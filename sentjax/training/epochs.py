@@ -57,5 +57,6 @@ class Epochs(Stage):
 
     def run(self, variables: Variables) -> Outcome:
         settings = EpochSettings.of(self.job.config)
-        course = Course(self.data(variables), settings.epochs, self.validate, settings.metric, settings.patience)
+        data, must_improve = self.data(variables), bool(self.job.settings.start_from)
+        course = Course(data, settings.epochs, self.validate, settings.metric, settings.patience, must_improve)
         return run_epochs(self, self, course, variables)

@@ -6,7 +6,9 @@ import pytest
 import samples
 
 from sentjax import configs
+from sentjax.errors import UserError
 from sentjax.runs import Run
+from sentjax.studies import seeds
 from sentjax.studies.sweeps import _trials
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
@@ -31,6 +33,53 @@ def test_a_sweep_ranks_by_validation_and_resumes(cli, reviews_csv, tmp_path):
     assert best["test_accuracy"] == Run.open(tmp_path / best["folder"] / "seed0").result()["test"]["accuracy"]
     status, out, err = cli(*command, "--seeds=2")
     assert err.count("already finished") == 2 and "± 0.000" in (tmp_path / "table.md").read_text("utf-8")
+
+
+def test_a_setting_needs_only_one_run_of_a_sweep_to_read_it():
+    vary = {"model": ["nb", "cnn"], "learning_rate": [0.1, 0.2]}
+    trials = _trials(configs.for_data("reviews.csv"), vary, one_at_a_time=False)
+    assert [tuple(trial.values.values()) for trial in trials] == [("nb", ""), ("cnn", "0.1"), ("cnn", "0.2")]
+    with pytest.raises(UserError, match="layer_decay has no effect"):
+        _trials(configs.base(), {"layer_decay": [1.0, 2.0]}, one_at_a_time=False)
+
+
+def test_a_sweep_over_a_pretrained_model_fine_tunes_it():
+    trials = _trials(configs.for_data("reviews.csv"), {"model": ["cnn", "owner/model"]}, one_at_a_time=False)
+    assert [trial.config["learning_rate"] for trial in trials] == [2e-3, 3e-5]
+
+
+def test_nested_tuples_stay_whole_in_a_list_of_values(cli, reviews_csv, tmp_path):
+    vary = "--vary=options.kernel_sizes=(2,3),((2,3),(4,5))"
+    status, _, err = cli("sweep", f"--data={reviews_csv}", "--model=textcnn", vary, f"--workdir={tmp_path}")
+    assert status == 2 and "kernel_sizes is ((2, 3), (4, 5)); give a tuple of whole numbers" in err
+
+
+@pytest.mark.parametrize("command", [("sweep", "--model=nb"), ("reproduce", "--table=sst", "--rows=nb", "--seeds=1")])
+def test_a_study_replaces_only_what_it_wrote(command, cli, reviews_csv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "table.csv").write_bytes(reviews_csv.read_bytes())
+    status, _, err = cli(*command, "--data=table.csv", "--workdir=.")
+    assert status == 2 and "would overwrite the input" in err
+    status, _, err = cli(*command, f"--data={reviews_csv}", "--workdir=.")
+    assert status == 2 and "would be lost" in err
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [reviews_csv.read_bytes()]
+
+
+def test_a_finished_table_is_redrawn_from_one_reading_of_its_data(cli, reviews_csv, tmp_path, monkeypatch):
+    command = (
+        "reproduce",
+        "--table=sst",
+        "--rows=nb,binb",
+        "--seeds=2",
+        f"--data={reviews_csv}",
+        f"--workdir={tmp_path}",
+    )
+    first = cli(*command, "--config.stem=True")
+    readings, load_splits = [], seeds.load_splits
+    monkeypatch.setattr(seeds, "load_splits", lambda config: readings.append(config) or load_splits(config))
+    monkeypatch.setattr("sentjax.training.trainer.load_splits", None)
+    again = cli(*command, "--config.stem=True")
+    assert first[:2] == again[:2] and first[0] == 0 and len(readings) == 1
 
 
 def test_reproduce_sets_our_runs_beside_the_paper_and_the_baselines(cli, tmp_path):
