@@ -5,7 +5,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from sentjax import models
 from sentjax.attention import attention
+from sentjax.jaxprs import nested
 
 VOCABULARY, FEATURES, CLASSES = 23, 6, 3
 
@@ -211,6 +213,13 @@ class Network(nn.Module):
         return logits
 
 
+def small_model(name):
+    """A built-in model, at a small size."""
+    small = {"embed_dim": 8, "width": 8, "hidden": 8, "bits": 8}
+    options = {key: value for key, value in small.items() if key in models.default_options(name)}
+    return models.build(name, vocab_size=VOCABULARY, num_classes=2, **options)
+
+
 def random_tower(rng):
     kinds = [GLOBAL if rng.random() < 0.1 else LOCAL for _ in range(rng.integers(2, 6))]
     return tuple(str(rng.choice(list(table))) for table in [*kinds, POOLS])
@@ -237,24 +246,41 @@ def random_batch(lengths, size, seed=0):
     return ids * (np.arange(size) < lengths[:, None]), lengths
 
 
-def loop(apply, variables, ids, lengths, spans=None, mask_id=0, **inputs):
-    """Logits and deltas by the definition: one float64 forward pass for each span of each text."""
-    if spans is None:
-        spans = [[(i, i + 1) for i in range(ids.shape[1])]] * len(ids)
+def variants_loop(apply, variables, ids, lengths, groups, fill, **inputs):
+    """Logits and deltas [B, G, K, ...] by the definition: one float64 forward pass for each variant of each text.
+
+    `groups[b][g]` are positions, and variant k gives each of them its entry k in `fill` [B, L, K].
+    """
     with jax.enable_x64(True):
         forward = jax.jit(apply)
         variables = jax.tree.map(lambda leaf: jnp.asarray(leaf, np.float64), variables)
         logits, deltas = [], []
         for b, length in enumerate(lengths):
             keywords = {name: array[b : b + 1] for name, array in inputs.items()}
-            results = []
-            for start, stop in [(0, 0), *spans[b]]:
-                hidden = ids[b : b + 1].copy()
-                hidden[0, start : min(stop, length)] = mask_id
-                results.append(np.asarray(forward(variables, hidden, lengths[b : b + 1], **keywords))[0])
-            logits.append(results[0])
-            deltas.append(results[0] - np.reshape(results[1:], (-1, len(results[0]))))
+
+            def run(positions, k, b=b, length=length, keywords=keywords):
+                changed, inside = ids[b].copy(), [position for position in positions if 0 <= position < length]
+                changed[inside] = fill[b, inside, k]
+                return np.asarray(forward(variables, changed[None], lengths[b : b + 1], **keywords))[0]
+
+            logits.append(run([], 0))
+            deltas.append([[logits[-1] - run(group, k) for k in range(fill.shape[2])] for group in groups[b]])
     return np.array(logits), np.array(deltas)
+
+
+def loop(apply, variables, ids, lengths, spans=None, mask_id=0, **inputs):
+    """Logits and deltas [B, G, ...] for hiding each span."""
+    if spans is None:
+        spans = [[(i, i + 1) for i in range(ids.shape[1])]] * len(ids)
+    groups = [[range(start, stop) for start, stop in text] for text in spans]
+    logits, deltas = variants_loop(apply, variables, ids, lengths, groups, np.full((*ids.shape, 1), mask_id), **inputs)
+    return logits, deltas[:, :, 0]
+
+
+def conditionals_in_loops(jaxpr):
+    """XLA decides each of these on the host, which stalls an accelerator at every trip."""
+    loops = [eqn for eqn in nested(jaxpr.eqns) if eqn.primitive.name in ("scan", "while")]
+    return sum(eqn.primitive.name == "cond" for eqn in nested(loops))
 
 
 def assert_exact(result, wanted):

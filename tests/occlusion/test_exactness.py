@@ -14,9 +14,10 @@ from architectures import (
     random_batch,
     random_tower,
     random_variables,
+    small_model,
+    variants_loop,
 )
 
-from sentjax import models
 from sentjax.occlusion import occlude, phrases, schedule
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
@@ -98,9 +99,18 @@ def test_random_architectures(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_random_architectures_under_random_changes(seed):
+    rng = np.random.default_rng(seed)
+    size, extent = int(rng.choice([16, 45])), int(rng.choice([1, 3, 8]))
+    model, (ids, lengths) = Network((random_tower(rng),)), random_batch([size, rng.integers(size)], size, seed)
+    groups = np.minimum(rng.integers(-1, size, (2, 12, 1)) + rng.integers(extent, size=(2, 12, 2)), size - 1)
+    replacements, variables = rng.integers(VOCABULARY, size=(2, size, 2)), random_variables(model, ids, lengths)
+    result = occlude(model.apply, "incremental")(variables, ids, lengths, groups=groups, replacements=replacements)
+    assert_exact(result, variants_loop(model.apply, variables, ids, lengths, groups, replacements))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cnn", "textcnn_bn", "cnn_ngram", "cnn_bilstm_attention", "cnn_gru", "rcnn", "dcnn"])
 def test_our_own_models(name):
-    small = {"embed_dim": 8, "width": 8, "hidden": 8, "bits": 8}
-    options = {key: value for key, value in small.items() if key in models.default_options(name)}
-    model = models.build(name, vocab_size=VOCABULARY, num_classes=2, **options)
-    check(model, *random_batch([75, 0, 1, 30], 75))
+    check(small_model(name), *random_batch([75, 0, 1, 30], 75))
