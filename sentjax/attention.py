@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 Array = jax.Array
 
@@ -88,8 +89,17 @@ def attention(
 def rotate(x_BSHK: Array, base: float = 10_000.0) -> Array:
     """Rotary positions (Su et al., 2021), which pair feature k with feature k + K / 2."""
     _, size, _, features = x_BSHK.shape
-    frequencies = base ** (-jnp.arange(0, features, 2) / features)
-    angles = jnp.outer(jnp.arange(size), frequencies)[None, :, None, :]
-    cos, sin = jnp.cos(angles).astype(x_BSHK.dtype), jnp.sin(angles).astype(x_BSHK.dtype)
+    return turn(x_BSHK, jnp.outer(jnp.arange(size), rotary_frequencies(features, base))[None])
+
+
+def rotary_frequencies(features: int, base: float) -> np.ndarray:
+    """[K / 2]: the angle that each pair of features turns by from one position to the next."""
+    return 1 / np.float32(base) ** (np.arange(0, features, 2, dtype=np.float32) / features)
+
+
+def turn(x_BSHK: Array, angles_BSF: Array) -> Array:
+    """`rotate`, with the angle of each of the K / 2 pairs given for each position."""
+    angles_BSHF = angles_BSF[:, :, None, :]
+    cos, sin = jnp.cos(angles_BSHF).astype(x_BSHK.dtype), jnp.sin(angles_BSHF).astype(x_BSHK.dtype)
     first, second = jnp.split(x_BSHK, 2, axis=-1)
     return jnp.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)

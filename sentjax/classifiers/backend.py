@@ -21,20 +21,21 @@ Row = dict[str, np.ndarray]
 _POSITIONS_AT_ONCE = 2**20
 
 
-class _Variant(NamedTuple):
-    """A `window` of a `text`, with a `group` hidden. The group is None for the window as it is."""
+class Variant(NamedTuple):
+    """A `window` of a `text`, with a `group` hidden. The group is None for the `original` window."""
 
     text: int
     window: int
     group: int | None
     row: Row
+    original: Row
 
 
 def rows_of(arrays: Arrays) -> list[Row]:
     return [dict(zip(arrays, values)) for values in zip(*arrays.values())]
 
 
-def _without_deleted(row: Row) -> Row:
+def without_deleted(row: Row) -> Row:
     kept_L = row["ids"] != DELETED
     return row if kept_L.all() else {name: values[kept_L] for name, values in row.items()}
 
@@ -62,7 +63,11 @@ class Backend(abc.ABC):
 
     def _run_whole(self, rows: Sequence[Row]) -> np.ndarray:
         """Deleted words go only after the windows are cut, so that the other windows stay as they are."""
-        return self.run([_without_deleted(row) for row in rows]) if rows else np.zeros((0, self.num_classes))
+        return self.run([without_deleted(row) for row in rows]) if rows else np.zeros((0, self.num_classes))
+
+    def run_variants(self, variants: Sequence[Variant]) -> np.ndarray:
+        """[variants, C]."""
+        return self._run_whole([variant.row for variant in variants])
 
     def logits(self, arrays: Arrays) -> np.ndarray:
         """[texts, C]: the mean over each text's windows."""
@@ -102,9 +107,9 @@ class Backend(abc.ABC):
         `earlier` results for the same texts spare running them whole.
         """
         whole: list[list[np.ndarray]] = [list(result.windows) for result in earlier] or [[] for _ in jobs]
-        changed: list[list[tuple[_Variant, np.ndarray]]] = [[] for _ in jobs]
+        changed: list[list[tuple[Variant, np.ndarray]]] = [[] for _ in jobs]
         for variants in _portions(self._variants(reader, jobs, with_whole=not earlier)):
-            for variant, logits_C in zip(variants, self._run_whole([variant.row for variant in variants])):
+            for variant, logits_C in zip(variants, self.run_variants(variants)):
                 if variant.group is None:
                     whole[variant.text].append(logits_C)
                 else:
@@ -122,7 +127,7 @@ class Backend(abc.ABC):
             results.append(Occluded(windows_WC, hidden_GC))
         return results
 
-    def _variants(self, reader: Reader, jobs: Sequence[Job], with_whole: bool) -> Iterator[_Variant]:
+    def _variants(self, reader: Reader, jobs: Sequence[Job], with_whole: bool) -> Iterator[Variant]:
         for text, job in enumerate(jobs):
             row = self.row(reader, job.reading)
             length = len(row["ids"])
@@ -132,16 +137,17 @@ class Backend(abc.ABC):
             for number, at in enumerate(places):
                 owner_L[at] = number
                 if with_whole:
-                    yield _Variant(text, number, None, windows[number])
+                    yield Variant(text, number, None, windows[number], windows[number])
             for group, (first, last) in enumerate(job.groups.tolist()):
                 ids_L = reader.hide(job.reading, np.arange(first, last)).ids
                 for number in np.unique(owner_L[ids_L != row["ids"]]).tolist():
-                    yield _Variant(text, number, group, windows[number] | {"ids": ids_L[places[number]]})
+                    hidden = windows[number] | {"ids": ids_L[places[number]]}
+                    yield Variant(text, number, group, hidden, windows[number])
 
 
-def _portions(variants: Iterator[_Variant]) -> Iterator[list[_Variant]]:
+def _portions(variants: Iterator[Variant]) -> Iterator[list[Variant]]:
     """Bounds the memory that waiting variants take."""
-    portion: list[_Variant] = []
+    portion: list[Variant] = []
     positions = 0
     for variant in variants:
         portion.append(variant)

@@ -1,5 +1,6 @@
 """Opens a classifier by name or folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from sentjax.classifiers.probe import check_probe
 from sentjax.devices import cache_compilations
 from sentjax.errors import UserError, check_choice
 from sentjax.occlusion import ENGINES
-from sentjax.pretrained import MASKS, PieceReader, Source, is_hub_name
+from sentjax.pretrained import KEY_MASK, MASKS, PieceReader, Prompt, Source, is_hub_name
 from sentjax.runs import Run
 from sentjax.storage import user_path
 from sentjax.tasks import TASKS
@@ -58,6 +59,10 @@ def load(
     mask: str = "mask",
     truncate: bool = False,
     epoch: int | None = None,
+    prompt: str | None = None,
+    answers: Sequence[str] | None = None,
+    chat: bool = False,
+    dtype: str = "float32",
 ) -> Classifier:
     """The bundled model "imdb", a run's folder, or a Hugging Face classifier by name or folder.
 
@@ -67,9 +72,14 @@ def load(
         mask: for a pretrained model, what replaces a hidden piece.
         truncate: for a pretrained model, whether to read only the first window of a text.
         epoch: for a run that kept every epoch's weights, the one to load in place of the best.
+        prompt: for a language model, what it reads, with "{text}" where each text goes.
+        answers: what may follow the prompt. They are the classes.
+        chat: whether the prompt is a user's message in the model's chat template.
+        dtype: for a Hugging Face model, "bfloat16" keeps the weights in half the memory.
     """
     check_choice("engine", engine, ENGINES)
-    check_choice("mask", mask, MASKS)
+    check_choice("mask", mask, (*MASKS, KEY_MASK))
+    asked = Prompt.of(prompt, answers, chat)
     reading: dict[str, Json] = {"mask": mask} if mask != "mask" else {}
     reading |= {"truncate": True} if truncate else {}
     for option in reading.keys() - reader_options(run) if reading else ():
@@ -79,13 +89,16 @@ def load(
     if _is_hugging_face(run):
         if epoch is not None:
             raise UserError(f"{run} is not a run of sentjax, so it has no epochs; leave out epoch.")
-        source = Source.open(run if is_hub_name(run) else _folder(run), classifier=True)
+        source = Source.open(run if is_hub_name(run) else _folder(run), classifier=True, prompt=asked, dtype=dtype)
         outputs = len(source.class_names)
         reader, model = blueprint(source.saved_reader(), source.architecture, source.options, outputs, **reading)
         task = TASKS["multiclass"](source.class_names)
         return Classifier(reader, Predictor(model, source.variables(model), engine), task, name=str(run))
 
     opened = Run.open(_folder(run))
+    if asked is not None or dtype != "float32":
+        option = "--dtype" if asked is None else "--prompt"
+        raise UserError(f"{option} is for models from Hugging Face, and {run} is a run of sentjax; leave it out.")
     variables = opened.variables(epoch)
     reader, model = blueprint_of(opened, **reading)
     if opened.finished:

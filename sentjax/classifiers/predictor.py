@@ -1,5 +1,6 @@
 """A `Model` with its weights: batched forward passes, exact occlusion and estimates. Axes: B texts, C classes."""
 
+import collections
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 
 from sentjax import batching, devices
 from sentjax.attribution.subject import Aim, Job, NotApplicable, Occluded, Opened
-from sentjax.classifiers.backend import Backend, Row
+from sentjax.classifiers.backend import Backend, Row, Variant, without_deleted
 from sentjax.classifiers.parts import KEPT, Part, PartResult, by_text, lay_out, put_together
 from sentjax.errors import UserError, check_choice
 from sentjax.models import Model
@@ -90,6 +91,20 @@ class Predictor(Backend):
         logits = np.zeros((len(rows), self.num_classes))
         for chosen, result in progress(pending, "Running the model", unit="batch") if pending[9:] else pending:
             logits[chosen] = np.asarray(result)[: len(chosen)]
+        return logits
+
+    def run_variants(self, variants: Sequence[Variant]) -> np.ndarray:
+        run_together = self.model.abilities.run_variants
+        if run_together is None:
+            return super().run_variants(variants)
+        by_window = collections.defaultdict(list)
+        for number, variant in enumerate(variants):
+            by_window[variant.text, variant.window].append(number)
+        logits = np.zeros((len(variants), self.num_classes))
+        for numbers in by_window.values():
+            rows = [variants[numbers[0]].original, *(variants[number].row for number in numbers)]
+            original, *changed = (without_deleted(row)["ids"] for row in rows)
+            logits[numbers] = run_together(self.variables, original, changed)
         return logits
 
     def _reruns(self, reader: Reader) -> bool:

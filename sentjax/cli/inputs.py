@@ -9,6 +9,7 @@ from absl import flags as absl_flags
 
 from sentjax.cli.parsing import Flags, refuse_unused
 from sentjax.errors import UserError
+from sentjax.types import Json
 
 if TYPE_CHECKING:
     from sentjax.classifiers import Classifier
@@ -42,9 +43,22 @@ def import_code(flags: Flags) -> None:
 
 
 def define_encoder(flags: Flags) -> None:
-    about = "What replaces each hidden piece in a pretrained encoder: mask, unk, pad or delete."
+    about = "How a pretrained model hides a word: mask, unk, pad or delete. A decoder has attention and delete."
     absl_flags.DEFINE_string("mask", "mask", about, flags)
     absl_flags.DEFINE_bool("truncate", False, "A pretrained encoder reads only the first window of a text.", flags)
+
+
+def define_prompt(flags: Flags) -> None:
+    about = r"What a language model reads, with {text} where each text goes, and \n for a new line."
+    absl_flags.DEFINE_string("prompt", None, about, flags)
+    absl_flags.DEFINE_list("answers", None, "What may follow the prompt, as in negative,positive.", flags)
+    absl_flags.DEFINE_bool("chat", False, "Put the prompt in the model's chat template, as a user's message.", flags)
+
+
+def prompt_options(flags: Flags) -> dict[str, Json]:
+    """The keywords of `load` for a prompted model."""
+    prompt = flags.prompt and flags.prompt.replace(r"\n", "\n")
+    return {"prompt": prompt, "answers": flags.answers, "chat": flags.chat}
 
 
 def define_run(flags: Flags) -> None:
@@ -52,6 +66,9 @@ def define_run(flags: Flags) -> None:
     about = "For a run that kept every epoch's weights, the epoch to use in place of the best."
     absl_flags.DEFINE_integer("epoch", None, about, lower_bound=1, flag_values=flags)
     define_encoder(flags)
+    define_prompt(flags)
+    about = "How a Hugging Face model's weights are kept: float32, or bfloat16 for half the memory."
+    absl_flags.DEFINE_string("dtype", "float32", about, flags)
     define_code(flags)
 
 
@@ -59,7 +76,8 @@ def classifier(flags: Flags, engine: str = "auto") -> "Classifier":
     from sentjax.classifiers import load
 
     import_code(flags)
-    return load(flags.run, engine=engine, mask=flags.mask, truncate=flags.truncate, epoch=flags.epoch)
+    options = {"mask": flags.mask, "truncate": flags.truncate, "epoch": flags.epoch, "dtype": flags.dtype}
+    return load(flags.run, engine=engine, **options, **prompt_options(flags))
 
 
 def define_reading(flags: Flags) -> None:

@@ -29,12 +29,14 @@ class Abilities(NamedTuple):
     language_loss: (variables, inputs, key, train) -> each text's mean loss for predicting its next words.
     layers_above: the name of a top-level parameter -> how far it is from the head.
     unread: () -> the settings that its options leave without effect, such as "options.bits", each with the reason.
+    run_variants: (variables, a text's ids, those of its variants) -> their logits, for less than a pass each.
     """
 
     fit: Callable[[Texts, np.ndarray, np.ndarray, Texts], Variables] | None = None
     language_loss: Callable[[Variables, Inputs, jax.Array, bool], jax.Array] | None = None
     layers_above: Callable[[str], int] | None = None
     unread: Callable[[], Mapping[str, str]] = dict
+    run_variants: Callable[[Variables, np.ndarray, Texts], np.ndarray] | None = None
 
 
 class Model(abc.ABC):

@@ -98,7 +98,7 @@ def head(x_BD: Array, num_classes: int, dropout: float, train: bool, hidden: int
 
 def look_up(module: nn.Module, table_VD: Array, ids_BL: Array) -> Array:
     """The ids' vectors, through a `perturb` point. `init` skips it, or its variables would fit only one batch shape."""
-    x_BLD = jnp.take(table_VD, ids_BL, axis=0, mode="clip")
+    x_BLD = jnp.take(table_VD, ids_BL, axis=0, mode="clip").astype(jnp.promote_types(table_VD.dtype, jnp.float32))
     return x_BLD if module.is_initializing() else module.perturb("embeddings", x_BLD)
 
 

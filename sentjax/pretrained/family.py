@@ -12,6 +12,17 @@ if TYPE_CHECKING:
 
 Config = Mapping[str, Json]
 Tensors = dict[str, np.ndarray]
+ScoredPieces = list[tuple[str, float]]
+
+# Rotary positions allow longer windows, but attention's memory grows with the square: this takes 0.27 GB a head.
+LONGEST_WINDOW = 8192
+
+
+class Unsupported(Exception):
+    """A setting in config.json has a value that sentjax's layers do not cover."""
+
+    def __init__(self, key: str, value: Json) -> None:
+        super().__init__(f"{key} = {value!r:.60}")
 
 
 class Rename(NamedTuple):
@@ -26,11 +37,14 @@ class Family(NamedTuple):
 
     Attributes:
         architecture: the model's name in the registry.
-        options: the model's options, from the config.
+        options: the model's options, from the config. It may raise `Unsupported`.
         supported: the values that some keys of the config must have. None stands for a missing key.
         renames: from a tensor's name to a parameter's dotted path. Each applies to what the ones before it gave.
         adjust: changes the renamed tensors in place, where a transpose and a reshape are not enough.
-        tables: the parameters that are looked up, and so are not transposed.
+        tokenizer: the tokenizer's class, where its files name none.
+        ignores_named_tokenizer: whether transformers takes that class whatever the files say.
+        causal: whether it is a decoder, which can be prompted, and hides a word by letting nothing attend to it.
+        tied: whether a decoder's embeddings also score the next piece, where the config does not say.
     """
 
     architecture: str
@@ -38,20 +52,45 @@ class Family(NamedTuple):
     supported: Mapping[str, Sequence[Json]]
     renames: Sequence[Rename]
     adjust: Callable[[Tensors, Config], None]
-    tables: Sequence[str] = ("embedding", "positions")
+    tokenizer: str
+    ignores_named_tokenizer: bool = False
+    causal: bool = False
+    tied: bool = False
+
+
+class Templates(NamedTuple):
+    """Where the special tokens go around one text, and around two. Each is named by its role."""
+
+    single: str
+    pair: str
 
 
 class TokenizerClass(NamedTuple):
-    """One of transformers' tokenizers, which builds its steps from its settings whatever tokenizer.json says.
+    """One of transformers' tokenizers. It takes its pieces from the files, and builds its other steps from settings.
 
     Attributes:
-        special_tokens: the default spelling of "cls", "mask" and so on.
-        configure: applies the settings of tokenizer_config.json.
+        special_tokens: the default spelling for each role: "cls", "mask" and so on.
+        configure: sets the steps of the saved tokenizer from tokenizer_config.json.
+        templates: None if the files say where the special tokens go.
+        from_sentencepiece: rearranges the pieces of a SentencePiece model as the ids require. None if it reads none.
     """
 
     special_tokens: Mapping[str, str]
     configure: Callable[["tokenizers.Tokenizer", Config], None]
+    templates: Templates | None = None
+    from_sentencepiece: Callable[[ScoredPieces], ScoredPieces] | None = None
 
+
+# The class that takes tokenizer.json as it is.
+AS_SAVED = TokenizerClass({}, lambda tokenizer, settings: None)
 
 FAMILIES: dict[str, Family] = {}  # By the `model_type` of config.json.
-TOKENIZER_CLASSES: dict[str, TokenizerClass] = {}  # By name in lower case, without "Tokenizer" or "TokenizerFast".
+# By name in lower case, without "Tokenizer" or "TokenizerFast".
+TOKENIZER_CLASSES: dict[str, TokenizerClass] = {"pretrained": AS_SAVED}
+
+# The ends of the tensors' names, which all families have in common.
+LEAVES = (
+    Rename(r"norm\.(weight|gamma)$", "norm.scale"),
+    Rename(r"\.beta$", ".bias"),
+    Rename(r"\.weight$", ".kernel"),
+)

@@ -3,16 +3,20 @@
 import abc
 import dataclasses
 import re
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sentjax.errors import check_choice
+from sentjax.errors import UserError, check_choice
 from sentjax.pretrained.hub import require_extra
 from sentjax.text import Reading, Status, find_words
 from sentjax.text.interface import Reader, SavedReader, register_reader
 
+if TYPE_CHECKING:
+    import tokenizers
+
 MASKS = ("mask", "unk", "pad", "delete")
+KEY_MASK = "attention"  # What a decoder has in place of a mask token: nothing attends to the hidden pieces.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -21,6 +25,22 @@ class Pieces(NamedTuple):
 
     ids: np.ndarray
     spans: np.ndarray
+
+
+def open_tokenizer(source: str) -> "tokenizers.Tokenizer":
+    """A tokenizer of the `tokenizers` library, from its JSON."""
+    require_extra()
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_str(source)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def encoded(tokenizer: "tokenizers.Tokenizer", text: str) -> Pieces:
+    encoding = tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+    return Pieces(np.array(encoding.ids, np.int32), np.array(encoding.offsets, np.int32).reshape(-1, 2))
 
 
 class SubwordReader(Reader):
@@ -71,38 +91,45 @@ class PieceSettings:
 class PieceReader(SubwordReader):
     """Reads with a tokenizer of the `tokenizers` library, given as JSON.
 
-    `mask` is one of `MASKS`. With `truncate` it reads one window of each text, as a deployed model usually does.
+    `mask` is one of `MASKS`, or `KEY_MASK`. With `truncate` it reads only the first window of each text.
     """
 
     options = ("mask", "truncate")
+    kind: ClassVar[str] = "pretrained"
+    settings_type: ClassVar[type[PieceSettings]] = PieceSettings
 
     def __init__(self, tokenizer: str, settings: PieceSettings, mask: str = "mask", truncate: bool = False) -> None:
-        check_choice("mask", mask, MASKS)
-        require_extra()
-        import tokenizers
-
+        check_choice("mask", mask, (*MASKS, KEY_MASK))
         self.source, self.settings = tokenizer, settings
-        self.tokenizer = tokenizers.Tokenizer.from_str(tokenizer)
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
+        self.tokenizer = open_tokenizer(tokenizer)
         self.tokenizer.encode_special_tokens = True  # A "[SEP]" or an "<s>" in a user's text is only text.
         self.vocab_size, self.unknown_id = settings.vocab_size, settings.special_ids.get("unk")
         self.before, self.after = settings.before, settings.after
-        self.mask, self.mask_id = mask, None if mask == "delete" else settings.special_ids[mask]
         self.limit = settings.window if truncate else None
+
+        stand_ins = {role: settings.special_ids[role] for role in (KEY_MASK, *MASKS) if role in settings.special_ids}
+        self.mask = KEY_MASK if mask == "mask" and KEY_MASK in stand_ins else mask
+        if self.mask not in (*stand_ins, "delete"):
+            choices = " or ".join(f"--mask={role}" for role in (*stand_ins, "delete"))
+            raise UserError(f"This model cannot hide words by {mask!r}; use {choices}.")
+        self.mask_id = stand_ins.get(self.mask)
 
     def __reduce__(self) -> tuple[type[Self], tuple[str, PieceSettings, str, bool]]:
         """The library's own pickle forgets `encode_special_tokens`."""
         return type(self), (self.source, self.settings, self.mask, self.limit is not None)
 
     def pieces(self, text: str) -> Pieces:
-        encoding = self.tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
-        return Pieces(np.array(encoding.ids, np.int32), np.array(encoding.offsets, np.int32).reshape(-1, 2))
+        return encoded(self.tokenizer, text)
 
     def save(self) -> SavedReader:
-        return SavedReader({"kind": "pretrained"} | dataclasses.asdict(self.settings), self.source)
+        return self.saved(self.source, self.settings)
+
+    @classmethod
+    def saved(cls, tokenizer: str, settings: PieceSettings) -> SavedReader:
+        """What `save` would give, without the cost of opening the tokenizer."""
+        return SavedReader({"kind": cls.kind} | dataclasses.asdict(settings), tokenizer)
 
     @classmethod
     def restore(cls, saved: SavedReader, mask: str = "mask", truncate: bool = False) -> Self:
         settings = {name: value for name, value in saved.settings.items() if name != "kind"}
-        return cls(saved.vocabulary, PieceSettings(**settings), mask, truncate)
+        return cls(saved.vocabulary, cls.settings_type(**settings), mask, truncate)

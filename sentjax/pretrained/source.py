@@ -2,36 +2,68 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from sentjax import models
-from sentjax.errors import UserError
-from sentjax.pretrained import families, tokenizer_files, weights  # noqa: F401  The families register themselves.
-from sentjax.pretrained.family import FAMILIES, Config, Family
-from sentjax.pretrained.hub import fetch, read_settings, require_extra
-from sentjax.pretrained.reader import PieceReader, PieceSettings
+from sentjax.errors import UserError, check_choice
+from sentjax.pretrained import families, prompt_reader, weights  # noqa: F401  The families register themselves.
+from sentjax.pretrained.capacity import check_memory
+from sentjax.pretrained.family import FAMILIES, Config, Family, Unsupported
+from sentjax.pretrained.hub import Files, read_settings, require_extra
+from sentjax.pretrained.prompts import EXAMPLE, Prompt
+from sentjax.pretrained.reader import KEY_MASK, PieceReader, PieceSettings, open_tokenizer
+from sentjax.pretrained.tokenizer_files import TokenizerFiles, read_tokenizer
 from sentjax.text.interface import SavedReader
 from sentjax.types import Json, Variables
 
+_FOR_ALL: dict[str, list[Json]] = {"auto_map": [None], "quantization_config": [None]}
+_WRAP = "run it in transformers, and pass the pipeline to sentjax.wrap"
+
+
+class Design(NamedTuple):
+    """A registered model's name and options, and the reader that goes with it."""
+
+    architecture: str
+    options: dict[str, Json]
+    reader: SavedReader
+
 
 def _family(name: str, config: Config) -> Family:
-    """Refuses a model that would be read wrongly."""
     if not config:
         raise UserError(f"{name} has no config.json; give a folder that transformers has saved, or hf://OWNER/MODEL.")
     kind = str(config.get("model_type"))
-    remedy = f"use one of {', '.join(FAMILIES)}, or pass your own function to sentjax.wrap"
     if kind not in FAMILIES:
-        raise UserError(f"{name} has the architecture {kind!r}, which sentjax cannot read; {remedy}.")
-    for key, values in {"auto_map": [None], **FAMILIES[kind].supported}.items():
-        if config.get(key) not in values:
-            raise UserError(f"{name} is a {kind} with {key} = {config.get(key)!r:.60}; {remedy}.")
+        known = ", ".join(sorted(FAMILIES))
+        raise UserError(f"{name} has the architecture {kind!r:.60}, and sentjax reads only {known}; {_WRAP}.")
     return FAMILIES[kind]
 
 
-def _class_names(name: str, config: Config) -> tuple[str, ...]:
-    kind = (config.get("architectures") or ["bare encoder"])[0]
-    if not kind.endswith("ForSequenceClassification"):
-        raise UserError(f"{name} is a {kind}, and no classifier of texts; fine-tune it with `train --model={name}`.")
+def _options(name: str, config: Config, family: Family) -> dict[str, Json]:
+    """Refuses a model that would be read wrongly."""
+    try:
+        for key, values in (_FOR_ALL | dict(family.supported)).items():
+            if config.get(key) not in values:
+                raise Unsupported(key, config.get(key))
+        if "vocab_size" not in config:
+            raise KeyError("vocab_size")
+        return family.options(config)
+    except Unsupported as error:
+        raise UserError(f"{name} is a {config['model_type']} with {error}, which sentjax lacks; {_WRAP}.") from error
+    except KeyError as error:
+        raise UserError(f"The config.json of {name} lacks {error}; save the model again.") from error
+
+
+def _head(config: Config) -> str:
+    return str((config.get("architectures") or ["bare model"])[0])
+
+
+def _class_names(name: str, config: Config, family: Family) -> tuple[str, ...]:
+    if not _head(config).endswith("ForSequenceClassification"):
+        asking = f"ask it a question, as in {EXAMPLE}, or " if family.causal else ""
+        raise UserError(
+            f"{name} is a {_head(config)}, and no classifier of texts; "
+            f"{asking}fine-tune it with `train --model={name}`."
+        )
     labels = config.get("id2label") or {number: f"LABEL_{number}" for number in range(config.get("num_labels", 2))}
     names = tuple(str(labels[number]) for number in sorted(labels, key=int))
     if len(names) < 2 or config.get("problem_type") not in (None, "single_label_classification"):
@@ -40,45 +72,93 @@ def _class_names(name: str, config: Config) -> tuple[str, ...]:
     return names
 
 
+def _settings(config: Config, family: Family, tokenizer: TokenizerFiles, context: int) -> PieceSettings:
+    vocab_size, special_ids, after = config["vocab_size"], tokenizer.special_ids, tokenizer.after
+    if family.causal:
+        special_ids = {KEY_MASK: vocab_size}
+        vocab_size += 1
+        after = [id_ for id_ in after if id_ != config.get("pad_token_id")]  # The head reads the piece before these.
+    window = context - len(tokenizer.before) - len(after)
+    return PieceSettings(vocab_size, window, special_ids, tokenizer.before, after)
+
+
+def _framed(options: dict[str, Json], settings: PieceSettings) -> dict[str, Json]:
+    return options | {"before": len(settings.before), "after": len(settings.after)}
+
+
+def _prompted(
+    name: str, options: dict[str, Json], tokenizer: TokenizerFiles, plain: PieceSettings, prompt: Prompt
+) -> Design:
+    if prompt.chat:  # A chat template brings its own special tokens.
+        plain = dataclasses.replace(plain, before=[], window=plain.window + len(plain.before))
+    wording = prompt.wording(name, tokenizer.chat_template, tokenizer.spellings)
+    settings, answers = prompt_reader.frame(open_tokenizer(tokenizer.tokenizer), plain, wording)
+    if settings.window < 1:
+        raise UserError(
+            f"The prompt leaves no room for a text in the {options['context']} pieces that {name} reads; shorten it."
+        )
+    reader = prompt_reader.PromptReader.saved(tokenizer.tokenizer, settings)
+    return Design("prompted", _framed(options, settings) | {"answers": answers}, reader)
+
+
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """`options` are those of the registered model `architecture`. `class_names` are empty if it is no classifier."""
+    """A model whose files are all here. `class_names` are empty unless it was opened as a classifier."""
 
     name: str
-    folder: Path
     config: Config
     family: Family
-    options: dict[str, Json]
+    design: Design
     class_names: tuple[str, ...]
+    paths: list[Path]
+    dtype: str
 
     @classmethod
-    def open(cls, name: str | Path, *, classifier: bool) -> Self:
-        """Finds a model by name or folder. One that will be refused for its config is not downloaded."""
+    def open(cls, name: str | Path, *, classifier: bool, prompt: Prompt | None = None, dtype: str = "float32") -> Self:
+        """Finds a model by name or folder, as a `classifier` or else to fine-tune.
+
+        Whatever will refuse the model comes before the download of its weights.
+        """
+        check_choice("dtype", dtype, weights.DTYPES)
         require_extra()
-        config = read_settings(fetch(name, ["config.json"]) / "config.json")
-        family = _family(str(name), config)
-        try:
-            options = family.options(config)
-        except KeyError as error:
-            raise UserError(f"The config.json of {name} lacks {error}; save the model again.") from error
-        class_names = _class_names(str(name), config) if classifier else ()
-        folder = fetch(name, ["config.json", *tokenizer_files.FILES, *weights.FILES])
-        return cls(str(name), folder, config, family, options, class_names)
+        files = Files.find(name)
+        config = read_settings(files.folder / "config.json")
+        family = _family(files.name, config)
+        options = _options(files.name, config, family)
+        class_names: tuple[str, ...] = ()
+        if prompt is not None:
+            if not family.causal or _head(config).endswith("Classification"):
+                raise UserError(f"{name} is a {_head(config)}, which cannot go on with a text; leave out the prompt.")
+            class_names = prompt.class_names
+        elif classifier:
+            class_names = _class_names(files.name, config, family)
+
+        tokenizer = read_tokenizer(files, family, config)
+        settings = _settings(config, family, tokenizer, options["context"])
+        if prompt is None:
+            reader = PieceReader.saved(tokenizer.tokenizer, settings)
+            design = Design(family.architecture, _framed(options, settings), reader)
+        else:
+            options["tied"] = config.get("tie_word_embeddings", family.tied)
+            design = _prompted(files.name, options, tokenizer, settings, prompt)
+
+        sizes = {"vocab_size": settings.vocab_size, "num_classes": len(class_names) or 2}
+        model = models.create(design.architecture, **sizes, **design.options)
+        parameters = sum(wanted.size for wanted in weights.shapes_of(model).values())
+        check_memory(files.name, parameters, dtype, training=not classifier)
+        return cls(files.name, config, family, design, class_names, weights.fetch_weights(files), dtype)
 
     @property
     def architecture(self) -> str:
-        return self.family.architecture
+        return self.design.architecture
+
+    @property
+    def options(self) -> dict[str, Json]:
+        return self.design.options
 
     def saved_reader(self) -> SavedReader:
-        return self.reader().save()
-
-    def reader(self) -> PieceReader:
-        files = tokenizer_files.read_tokenizer(self.name, self.folder, self.config)
-        before, after = [files.special_ids["cls"]], [files.special_ids["sep"]]
-        window = self.options["context"] - len(before) - len(after)
-        settings = PieceSettings(self.config["vocab_size"], window, files.special_ids, before, after)
-        return PieceReader(files.tokenizer, settings)
+        return self.design.reader
 
     def variables(self, model: models.Model, seed: int | None = None) -> Variables:
         """With a `seed`, the head is new and untrained."""
-        return weights.read_variables(self.name, self.folder, self.config, self.family, model, seed)
+        return weights.read_variables(self.name, self.paths, self.config, self.family, model, self.dtype, seed)

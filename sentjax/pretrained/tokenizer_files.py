@@ -1,102 +1,126 @@
 """Builds a pretrained model's tokenizer from its files, as transformers would."""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sentjax.errors import UserError
-from sentjax.pretrained.family import TOKENIZER_CLASSES, Config
-from sentjax.pretrained.hub import read_settings
-from sentjax.types import Json
+from sentjax.pretrained import tokenizer_settings, vocabularies
+from sentjax.pretrained.family import AS_SAVED, TOKENIZER_CLASSES, Config, Family, TokenizerClass
+from sentjax.pretrained.hub import Files
+from sentjax.pretrained.tokenizer_settings import FLAGS, Token, TokenizerSettings
 
 if TYPE_CHECKING:
     import tokenizers
 
-FILES = (
-    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
-    *("vocab.txt", "vocab.json", "merges.txt"),
-)
-_TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized")
-
 
 class TokenizerFiles(NamedTuple):
-    """The tokenizer as JSON, and the ids of the tokens that have a role: "cls", "mask" and so on."""
+    """A tokenizer as JSON, which adds no special tokens itself. `before` and `after` are those that go around a text.
+
+    `spellings` and `special_ids` are by role: "cls", "mask" and so on.
+    """
 
     tokenizer: str
+    spellings: dict[str, str]
     special_ids: dict[str, int]
+    before: list[int]
+    after: list[int]
+    chat_template: str | None
 
 
-def _pieces(name: str, folder: Path, unknown: str) -> "tokenizers.Tokenizer":
-    """The tokenizer as saved, or else a bare one over the vocabulary's files."""
+def _class_name(family: Family, config: Config, settings: TokenizerSettings) -> str:
+    named = settings.values.get("tokenizer_class") or config.get("tokenizer_class")
+    return named if named and not family.ignores_named_tokenizer else family.tokenizer
+
+
+def _with_whole(
+    saved: "tokenizers.Tokenizer", tokens: Sequence[Token], as_text: Collection[str], vocab_size: int
+) -> "tokenizers.Tokenizer":
+    """The tokenizer with these added tokens in place of its own. Those `as_text` are marked as special.
+
+    A token that was added without making room for it in the model is left out.
+    """
+    from tokenizers import AddedToken, Tokenizer
+
+    tokenizer = Tokenizer(saved.model)
+    tokenizer.normalizer, tokenizer.pre_tokenizer = saved.normalizer, saved.pre_tokenizer
+    room, kept = vocab_size - tokenizer.get_vocab_size(), []
+    for token in tokens:
+        is_new = tokenizer.token_to_id(token["content"]) is None
+        if is_new:
+            room -= 1
+        if room >= 0 or not is_new:
+            flags = {"normalized": not token.get("special")} | {flag: token[flag] for flag in FLAGS if flag in token}
+            kept.append(AddedToken(token["content"], special=token["content"] in as_text, **flags))
+    tokenizer.add_tokens(kept)
+    return tokenizer
+
+
+def _framer(
+    saved: "tokenizers.Tokenizer", kind: TokenizerClass, settings: TokenizerSettings, special_ids: Mapping[str, int]
+) -> "tokenizers.processors.PostProcessor":
+    """What puts the special tokens around a text."""
+    from tokenizers.processors import TemplateProcessing
+
+    if kind.templates:
+        return TemplateProcessing(*kind.templates, special_tokens=list(special_ids.items()))
+    if saved.post_processor:
+        return saved.post_processor
+    asked = {} if (settings.folder / "tokenizer.json").exists() else settings.values
+    bos, eos = (role if asked.get(f"add_{role}_token") and role in special_ids else "" for role in ("bos", "eos"))
+    single, second = f"{bos} $A {eos}".split(), f"{bos} $B {eos}".split()
+    return TemplateProcessing(single, [*single, *second], list(special_ids.items()))
+
+
+def _build(name: str, folder: Path, family: Family, config: Config) -> TokenizerFiles:
     from tokenizers import Tokenizer, models
 
-    if (folder / "tokenizer.json").exists():
-        return Tokenizer.from_file(str(folder / "tokenizer.json"))
-    if (folder / "vocab.txt").exists():
-        return Tokenizer(models.WordPiece.from_file(str(folder / "vocab.txt"), unk_token=unknown))
-    if (folder / "vocab.json").exists():
-        return Tokenizer(models.BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
-    raise UserError(f"{name} has no tokenizer.json, vocab.txt or vocab.json; save its tokenizer beside it.")
+    settings = TokenizerSettings.read(folder)
+    class_name = _class_name(family, config, settings)
+    kind = TOKENIZER_CLASSES.get(re.sub("Tokenizer(Fast)?$", "", class_name).lower(), AS_SAVED)
+    roles = settings.roles(kind.special_tokens)
+    spellings = {role: token["content"] for role, token in roles.items()}
+    saved = vocabularies.read_vocabulary(folder, kind, spellings.get("unk", ""))
+    if saved is None:
+        raise UserError(
+            f"{name} has no tokenizer.json, nor other files from which sentjax can build its {class_name} tokenizer; "
+            "save one beside it with transformers' AutoTokenizer, or pass a pipeline to sentjax.wrap."
+        )
+    if saved.get_vocab_size(with_added_tokens=False) > config["vocab_size"]:
+        raise UserError(f"The tokenizer of {name} has more pieces than the model; save the model's own beside it.")
+
+    tokens = settings.whole_tokens(saved, roles)
+    if kind is AS_SAVED:
+        by_spelling = {token["content"]: token for token in [*tokenizer_settings.added_tokens(saved).values(), *tokens]}
+        tokens = list(by_spelling.values())
+        usual = TOKENIZER_CLASSES[family.tokenizer].special_tokens
+        spellings = {role: spelling for role, spelling in usual.items() if spelling in by_spelling} | spellings
+    # What steers the model stays text when a user's text spells it. Any other token, such as "@USER", stays whole.
+    in_chat = {token["content"] for token in tokens if token["content"] in (settings.chat_template or "")}
+    as_text = {*spellings.values(), *(spelling for spelling in in_chat if spelling.strip())}
+    kind.configure(saved, settings.values)
+    vocabularies.keep_from_spelling(saved, as_text)
+    tokenizer = _with_whole(saved, tokens, as_text, config["vocab_size"])
+    found = {role: tokenizer.token_to_id(spelling) for role, spelling in spellings.items()}
+    special_ids = {role: id_ for role, id_ in found.items() if id_ is not None}
+
+    probe = Tokenizer(models.WordLevel({"text": 0}, unk_token="text"))
+    probe.post_processor = _framer(saved, kind, settings, special_ids)
+    framed = probe.encode("text")
+    at = framed.special_tokens_mask.index(0)
+    before, after = framed.ids[:at], framed.ids[at + 1 :]
+    return TokenizerFiles(tokenizer.to_str(), spellings, special_ids, before, after, settings.chat_template)
 
 
-def _record(token: Json) -> dict[str, Json]:
-    """A token is saved as its spelling, or as a record of that and its flags."""
-    return token if isinstance(token, dict) else {"content": token}
-
-
-def _added_tokens(tokenizer: "tokenizers.Tokenizer", folder: Path, settings: Config) -> list[dict[str, Json]]:
-    """The tokens that stay whole in a text, in the order of their ids."""
-    extra = settings.get("extra_special_tokens") or settings.get("additional_special_tokens") or []
-    special = [_record(token) for token in (extra.values() if isinstance(extra, dict) else extra)]
-    names = {token["content"] for token in special}
-    by_id: dict[int, dict[str, Json]] = {
-        id_: {"content": content, "normalized": content not in names}
-        for content, id_ in read_settings(folder / "added_tokens.json").items()
-    }
-    for id_, token in tokenizer.get_added_tokens_decoder().items():
-        by_id[id_] = {"content": token.content} | {flag: getattr(token, flag) for flag in _TOKEN_FLAGS}
-    by_id |= {int(id_): token for id_, token in settings.get("added_tokens_decoder", {}).items()}
-    numbered = [by_id[id_] for id_ in sorted(by_id)]
-    known = {token["content"] for token in numbered}
-    return numbered + [{"normalized": False} | token for token in special if token["content"] not in known]
-
-
-def _keep_whole(tokenizer: "tokenizers.Tokenizer", tokens: list[dict[str, Json]], roles: set[str]) -> None:
-    """Only a token with a role counts as special, and so is read as plain text. An "@USER" stays one piece."""
-    from tokenizers import AddedToken
-
-    for token in tokens:
-        flags = {flag: token[flag] for flag in _TOKEN_FLAGS if flag in token}
-        tokenizer.add_tokens([AddedToken(token["content"], special=token["content"] in roles, **flags)])
-
-
-def read_tokenizer(name: str, folder: Path, config: Config) -> TokenizerFiles:
+def read_tokenizer(files: Files, family: Family, config: Config) -> TokenizerFiles:
     """The settings in tokenizer_config.json take precedence over tokenizer.json."""
-    import tokenizers
-
-    settings = read_settings(folder / "special_tokens_map.json") | read_settings(folder / "tokenizer_config.json")
-    class_name = settings.get("tokenizer_class") or config.get("tokenizer_class") or config["model_type"]
-    known_class = TOKENIZER_CLASSES.get(re.sub("Tokenizer(Fast)?$", "", class_name).lower())
-    if not known_class and not (folder / "tokenizer.json").exists():
-        raise UserError(f"{name} needs the code of {class_name}, which sentjax lacks; use one with a tokenizer.json.")
-    defaults = (known_class or TOKENIZER_CLASSES[config["model_type"]]).special_tokens
-    spellings = {role: _record(settings.get(f"{role}_token") or given)["content"] for role, given in defaults.items()}
+    folder = files.fetch(["tokenizer.json", *tokenizer_settings.FILES])
+    if not (folder / "tokenizer.json").exists():
+        files.fetch(vocabularies.OLDER_FILES)
     try:
-        tokenizer = _pieces(name, folder, spellings["unk"])
-        added = _added_tokens(tokenizer, folder, settings)
-        if known_class:
-            tokenizer = tokenizers.Tokenizer(tokenizer.model)
-            known_class.configure(tokenizer, settings)
-        _keep_whole(tokenizer, added, set(spellings.values()))
-    except UserError:
+        return _build(files.name, folder, family, config)
+    except (UserError, ImportError):
         raise
     except Exception as error:  # tokenizers raises nothing narrower.
-        raise UserError(f"The tokenizer of {name} is damaged; save or download the model again.") from error
-
-    special_ids = {role: tokenizer.token_to_id(spelling) for role, spelling in spellings.items()}
-    for role, id_ in special_ids.items():
-        if id_ is None:
-            raise UserError(f"The tokenizer of {name} has no {role} token; name it in tokenizer_config.json.")
-    if tokenizer.get_vocab_size() > config["vocab_size"]:
-        raise UserError(f"The tokenizer of {name} has more pieces than the model; save the model's own beside it.")
-    return TokenizerFiles(tokenizer.to_str(), special_ids)
+        raise UserError(f"The tokenizer of {files.name} is damaged; save or download the model again.") from error

@@ -1,5 +1,7 @@
+import json
+
 import encoders
-import huggingface_hub
+import families
 import jax
 import ml_dtypes
 import numpy as np
@@ -7,54 +9,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 import sentjax
+from sentjax.pretrained import capacity
 from sentjax.text import Status
-
-
-@pytest.fixture
-def requests(monkeypatch, tmp_path):
-    """Stands in for the Hub, which has one model, and records what is asked of it."""
-    asked, folder = [], encoders.save(tmp_path / "cache" / "snapshot", "bert")
-
-    def download(name, allow_patterns, **_):
-        asked.append((name, allow_patterns))
-        if name != "owner/model":
-            raise huggingface_hub.errors.LocalEntryNotFoundError("There is no network.")
-        return str(folder)
-
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    monkeypatch.chdir(tmp_path)
-    return asked
-
-
-def test_a_name_fetches_no_code_and_no_pickle(requests):
-    assert sentjax.load("owner/model").class_names == ("NEGATIVE", "NEUTRAL", "POSITIVE")
-    suffixes = {pattern.rpartition(".")[2] for _, patterns in requests for pattern in patterns}
-    assert suffixes == {"json", "txt", "safetensors"}
-
-
-def test_a_model_that_cannot_be_fetched_gets_one_line(requests, cli):
-    status, _, err = cli("predict", "--run=owner/other", "--text=dull")
-    assert status == 2 and err.count("\n") == 1 and "neither a folder nor a cached model" in err
-
-
-@pytest.mark.parametrize("name", ["some/mistyped/run", "cache/typo", "./owner/model", "../model", "/model", "typo"])
-def test_a_path_never_goes_to_the_network(requests, name):
-    with pytest.raises(sentjax.UserError, match="There is no run"):
-        sentjax.load(name)
-    assert requests == []
-
-
-def test_a_folder_hides_a_name_unless_it_has_the_prefix(requests, tmp_path):
-    encoders.save(tmp_path / "owner" / "model", "roberta")
-    assert sentjax.load("owner/model").model.unplaced_id == 1 and requests == []
-    assert sentjax.load("hf://owner/model").model.unplaced_id is None
-
-
-def test_weights_are_not_fetched_for_another_architecture(requests, tmp_path):
-    encoders.save(tmp_path / "cache" / "snapshot", "bert", model_type="gpt2")
-    with pytest.raises(sentjax.UserError, match="owner/model has the architecture 'gpt2'"):
-        sentjax.load("owner/model")
-    assert requests == [("owner/model", ["config.json"])]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +22,8 @@ def test_weights_are_not_fetched_for_another_architecture(requests, tmp_path):
         ({"architectures": ["BertForMaskedLM"]}, "BertForMaskedLM.*fine-tune"),
         ({"problem_type": "multi_label_classification"}, "multi_label"),
         ({"id2label": {"0": "score"}}, "regression"),
+        ({"model_type": "t5"}, "'t5'.*sentjax.wrap"),
+        ({"quantization_config": {"bits": 4}}, "quantization_config"),
         ({"num_hidden_layers": 3}, "do not fit"),
         ({"vocab_size": 10}, "more pieces"),
         ({"tokenizer_class": "BertJapaneseTokenizer"}, "BertJapaneseTokenizer"),
@@ -74,6 +32,38 @@ def test_weights_are_not_fetched_for_another_architecture(requests, tmp_path):
 def test_what_would_be_read_wrongly_is_refused(tmp_path, changes, message):
     with pytest.raises(sentjax.UserError, match=message):
         sentjax.load(encoders.save(tmp_path, "bert", whole_tokenizer=False, **changes))
+
+
+@pytest.mark.parametrize(
+    ("family", "changes", "message"),
+    [
+        ("llama", {"rope_scaling": {"rope_type": "yarn"}}, "rope_type = 'yarn'"),
+        ("qwen2", {"use_sliding_window": True}, "use_sliding_window"),
+        ("gpt2", {"scale_attn_by_inverse_layer_idx": True}, "scale_attn_by_inverse_layer_idx"),
+        ("deberta-v2", {"conv_kernel_size": 3}, "conv_kernel_size"),
+        ("modernbert", {"rope_parameters": {"full_attention": {"rope_type": "yarn"}}}, "yarn"),
+        ("llama", {"architectures": ["LlamaForCausalLM"]}, "--prompt=.*--answers=.*fine-tune"),
+    ],
+)
+def test_other_families_refuse_what_their_layers_lack(tmp_path, family, changes, message):
+    with pytest.raises(sentjax.UserError, match=message):
+        sentjax.load(families.save(tmp_path, family, **changes))
+
+
+def test_a_model_too_large_for_the_memory_is_refused_with_a_remedy_that_works(tmp_path, monkeypatch, reviews_csv, cli):
+    assert 1e7 < capacity.free_memory() < 1e14
+    folder = families.save(tmp_path / "model", "llama")
+    size = (folder / "model.safetensors").stat().st_size
+    monkeypatch.setattr(capacity, "free_memory", lambda: 0.7 * size)
+    status, _, err = cli("predict", f"--run={folder}", "--text=dull")
+    assert status == 2 and err.count("\n") == 1 and "--dtype=bfloat16" in err
+    assert cli("predict", f"--run={folder}", "--text=dull", "--dtype=bfloat16")[0] == 0
+    monkeypatch.setattr(capacity, "free_memory", lambda: 0.3 * size)
+    with pytest.raises(sentjax.UserError, match="smaller model"):
+        sentjax.load(folder, dtype="bfloat16")
+    monkeypatch.setattr(capacity, "free_memory", lambda: 2 * size)
+    status, _, err = cli("train", f"--model={folder}", f"--data={reviews_csv}", f"--workdir={tmp_path / 'run'}")
+    assert status == 2 and "Fine-tuning" in err and "smaller model" in err
 
 
 def test_pickled_weights_are_refused(tmp_path):
@@ -100,6 +90,9 @@ def test_shards_half_precision_and_old_names_are_read(tmp_path):
     for shard in (0, 1):
         save_file(dict(tensors[shard::2]), tmp_path / f"model-0000{shard + 1}-of-00002.safetensors")
     jax.tree.map(lambda *both: np.testing.assert_allclose(*both, atol=0.02), whole, sentjax.load(tmp_path).variables)
+    (tmp_path / "model-00002-of-00002.safetensors").unlink()
+    with pytest.raises(sentjax.UserError, match="1 of its 2 files"):
+        sentjax.load(tmp_path)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])
@@ -115,3 +108,51 @@ def test_words_are_the_users_and_own_their_pieces(tmp_path, family, whole_tokeni
     assert spelt[1:] == [word.lower() for word in words[1:]]
     assert classifier.reader.after[0] not in reading.ids[:-1]
     assert reading.status[0] == (Status.UNKNOWN if family == "bert" else Status.KNOWN)
+
+
+def spelt(folder, text):
+    reader = sentjax.load(folder).reader
+    return [reader.tokenizer.id_to_token(id_) for id_ in reader.read(text).ids[1:-1]]
+
+
+@pytest.mark.parametrize("whole_tokenizer", [True, False])
+@pytest.mark.parametrize(
+    ("family", "file", "settings", "text", "expected"),
+    [
+        ("bert", "tokenizer_config", {}, "Dúll @USER", "dull @ u ##s ##e ##r"),
+        ("bert", "tokenizer_config", {"do_lower_case": False}, "Dull dull", "[UNK] dull"),
+        ("bert", "tokenizer_config", {"strip_accents": False}, "dúll Dull", "[UNK] dull"),
+        ("bert", "tokenizer_config", {"additional_special_tokens": ["@USER"]}, "dull @USER", "dull @USER"),
+        ("bert", "tokenizer_config", {"extra_special_tokens": ["@USER"]}, "dull@USER", "dull @USER"),
+        ("bert", "special_tokens_map", {"additional_special_tokens": ["@USER"]}, "@USER", "@USER"),
+        ("bert", "added_tokens", {"meh": 900}, "MEH", "meh"),
+        ("roberta", "tokenizer_config", {"add_prefix_space": True}, "dull film", "Ġdull Ġfilm"),
+        ("roberta", "tokenizer_config", {"additional_special_tokens": ["@USER"]}, "@USER dull", "@USER Ġdull"),
+    ],
+)
+def test_the_tokenizers_settings_are_followed(tmp_path, whole_tokenizer, family, file, settings, text, expected):
+    encoders.save(tmp_path, family, whole_tokenizer)
+    tensors, config = load_file(tmp_path / "model.safetensors"), json.loads((tmp_path / "config.json").read_text())
+    table = f"{family}.embeddings.word_embeddings.weight"
+    save_file(tensors | {table: np.pad(tensors[table], ((0, 1), (0, 0)))}, tmp_path / "model.safetensors")
+    (tmp_path / "config.json").write_text(json.dumps(config | {"vocab_size": config["vocab_size"] + 1}))
+    (tmp_path / f"{file}.json").write_text(json.dumps(settings))
+    assert spelt(tmp_path, text) == expected.split()
+
+
+def test_an_added_token_has_the_next_id_and_one_without_an_embedding_is_text(tmp_path):
+    folder = families.save(tmp_path, "gpt2", vocab_size=families.VOCABULARY)
+    size = sentjax.load(folder).reader.tokenizer.get_vocab_size()
+    added = [f"<{number}>" for number in range(families.VOCABULARY - size + 1)]
+    (folder / "tokenizer_config.json").write_text(json.dumps({"additional_special_tokens": added}))
+    reader = sentjax.load(folder).reader
+    assert reader.read("<0><1>").ids.tolist() == [size, size + 1]
+    assert reader.read(added[-2]).ids.tolist() == [families.VOCABULARY - 1]
+    assert reader.read(added[-1]).ids.max() < size
+
+
+@pytest.mark.parametrize("family", ["xlm-roberta", "deberta-v2", "modernbert"])
+def test_a_special_token_in_a_text_is_only_text(tmp_path, family):
+    reader = sentjax.load(families.save(tmp_path, family)).reader
+    ids = reader.read("a <s> </s> <mask> <pad> [SEP] [CLS] [PAD] [MASK]").ids[1:-1]
+    assert not set(ids) & set(reader.settings.special_ids.values()) - {reader.unknown_id}

@@ -6,7 +6,7 @@ import pickle
 import tempfile
 from pathlib import Path
 
-import encoders
+import families
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,10 +22,10 @@ def fitted(**changes):
     return lambda: fit_reader(TextSettings(**changes), TEXTS)
 
 
-def pretrained(family, **options):
+def pretrained(family, *head, **options):
     def make():
         with tempfile.TemporaryDirectory() as folder:
-            return sentjax.load(encoders.save(Path(folder), family), **options).reader
+            return sentjax.load(families.save(Path(folder), family, *head), **options).reader
 
     return make
 
@@ -33,6 +33,8 @@ def pretrained(family, **options):
 MAKERS = {
     "word pieces": pretrained("bert"),
     "byte pairs": pretrained("roberta"),
+    "sentence pieces": pretrained("deberta-v2"),
+    "prompted": pretrained("llama", "ForCausalLM", prompt=families.PROMPT, answers=families.LONG_ANSWERS, chat=True),
     "nltk": fitted(tokenizer="nltk", punctuation=True, stop_words="english"),
     "jieba": fitted(tokenizer="jieba"),
     "jieba with characters": fitted(tokenizer="jieba", characters=True, punctuation=True),

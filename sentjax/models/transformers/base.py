@@ -18,7 +18,9 @@ from sentjax.models.windows import Windows
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "gelu": lambda x: x * (0.5 + 0.5 * jax.lax.erf(x * 0.5**0.5)),  # nn.gelu goes through erfc, which is slower.
     "gelu_new": nn.gelu,
+    "gelu_pytorch_tanh": nn.gelu,
     "relu": nn.relu,
+    "silu": nn.silu,
     "tanh": nn.tanh,
 }
 INIT = nn.initializers.normal(0.02)
@@ -28,7 +30,8 @@ _KEPT_POSITIONS = 2048  # With more in a batch, a gradient recomputes each layer
 class Transformer(nn.Module, Declared):
     """A `backbone` and a `head`, which a subclass defines for one window of at most `context` positions.
 
-    The ids include the special tokens: `before` of them at the start, and `after` at the end.
+    The ids include the special tokens or the prompt: `before` of them at the start, and `after` at the end.
+    The weights may be kept in bfloat16, and the arithmetic is still in float32.
     """
 
     vocab_size: int
@@ -50,7 +53,7 @@ class Transformer(nn.Module, Declared):
         return Windows(self.context, self.before, self.after)
 
     def backbone(self, x_BSD: Array, ids_BS: Array, lengths_B: Array, train: bool) -> Array:
-        """[B, D]: the features of a window, from the embeddings of its ids."""
+        """What the head reads of a window, usually [B, D], from the embeddings of its ids."""
         raise NotImplementedError
 
     def head(self, x_BD: Array, train: bool) -> Array:

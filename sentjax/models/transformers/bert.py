@@ -1,8 +1,9 @@
-"""BERT (Devlin et al., 2019), whose layers DistilBERT and RoBERTa share.
+"""BERT (Devlin et al., 2019), whose layers DistilBERT and RoBERTa share, and DeBERTa but for their attention.
 
 Axes: B texts, S positions, Q queries, D features, H heads, K features of a head.
 """
 
+from collections.abc import Callable
 from typing import Self
 
 import flax.linen as nn
@@ -14,7 +15,7 @@ from sentjax.models.registry import register
 from sentjax.models.transformers.base import ACTIVATIONS, INIT, Transformer, checkpointed
 
 
-class _Layer(nn.Module):
+class BertLayer(nn.Module):
     """Attention and a feed-forward block, each added to its input and then normalised."""
 
     heads: int
@@ -23,11 +24,11 @@ class _Layer(nn.Module):
     epsilon: float
     dropout: float
 
-    @nn.compact
-    def __call__(self, x_BQD: Array, x_BSD: Array, visible_BS: Array) -> Array:
+    @nn.nowrap
+    def attend(self, x_BQD: Array, x_BSD: Array, visible_BS: Array, drop: Callable[[Array], Array]) -> Array:
+        """[B, Q, H, K]."""
         width = x_BSD.shape[-1]
         shape = self.heads, width // self.heads
-        drop = nn.Dropout(self.dropout, deterministic=False)
         # A key's bias shifts all of a query's scores alike, so it is left out.
         key_DHK = self.param("key", INIT, (width, *shape))
         value_DHK = self.param("value", INIT, (width, *shape))
@@ -42,24 +43,55 @@ class _Layer(nn.Module):
         else:
             key_BSHK, value_BSHK = jnp.tensordot(x_BSD, key_DHK, 1), jnp.tensordot(x_BSD, value_DHK, 1)
             mixed_BQHK = attention(query_BQHK, key_BSHK, value_BSHK, visible_BS, dropout=drop if self.dropout else None)
+        return mixed_BQHK + bias_HK[None, None]
 
-        mixed_BQD = nn.Dense(width, name="mix")((mixed_BQHK + bias_HK[None, None]).reshape(x_BQD.shape))
+    @nn.compact
+    def __call__(self, x_BQD: Array, x_BSD: Array, visible_BS: Array, *more: Array) -> Array:
+        """The queries are the first Q of the S positions. `more` goes to a subclass's `attend`."""
+        width, drop = x_BSD.shape[-1], nn.Dropout(self.dropout, deterministic=False)
+        mixed_BQHK = self.attend(x_BQD, x_BSD, visible_BS, drop, *more)
+        mixed_BQD = nn.Dense(width, name="mix")(mixed_BQHK.reshape(x_BQD.shape))
         x_BQD = nn.LayerNorm(self.epsilon, use_fast_variance=False, name="mix_norm")(x_BQD + drop(mixed_BQD))
         hidden_BQD = ACTIVATIONS[self.activation](nn.Dense(self.hidden, name="up")(x_BQD))
         fed_BQD = nn.Dense(width, name="down")(hidden_BQD)
         return nn.LayerNorm(self.epsilon, use_fast_variance=False, name="down_norm")(x_BQD + drop(fed_BQD))
 
 
-@register("bert", listed=False)
-class Bert(Transformer):
-    """Positions are learnt, and counted from 1. A token `unplaced_id` takes position 0 and is not counted."""
+class BertLike(Transformer):
+    """A stack of `BertLayer`s, and a head that reads the first position."""
 
     heads: int = 12
     hidden: int = 3072
-    unplaced_id: int | None = None
     activation: str = "gelu"
     pooler_activation: str = "tanh"
     epsilon: float = 1e-12
+
+    @nn.nowrap
+    def stack(self, layer_type: type[BertLayer], x_BSD: Array, lengths_B: Array, train: bool, *more: Array) -> Array:
+        """[B, D]. `more` goes to every layer."""
+        rate, visible_BS = self.dropout if train else 0.0, valid(lengths_B, x_BSD.shape[1])[:, :, 0]
+        x_BSD = nn.LayerNorm(self.epsilon, use_fast_variance=False, name="norm")(x_BSD)
+        x_BSD = nn.Dropout(rate, deterministic=False)(x_BSD)
+        make_layer = checkpointed(layer_type, x_BSD)
+        for number in range(self.layers):
+            # The head reads the first position alone, so the last layer computes no other.
+            queries_BQD = x_BSD[:, :1] if number == self.layers - 1 else x_BSD
+            layer = make_layer(self.heads, self.hidden, self.activation, self.epsilon, rate, name=f"layer_{number}")
+            x_BSD = layer(queries_BQD, x_BSD, visible_BS, *more)
+        return x_BSD[:, 0]
+
+    @nn.nowrap
+    def head(self, x_BD: Array, train: bool) -> Array:
+        pooled_BD = ACTIVATIONS[self.pooler_activation](nn.Dense(self.width, kernel_init=INIT, name="pooler")(x_BD))
+        pooled_BD = nn.Dropout(self.dropout, deterministic=not train)(pooled_BD)
+        return nn.Dense(self.num_classes, kernel_init=INIT, name="head")(pooled_BD)
+
+
+@register("bert", listed=False)
+class Bert(BertLike):
+    """Positions are learnt, and counted from 1. A token `unplaced_id` takes position 0 and is not counted."""
+
+    unplaced_id: int | None = None
 
     @nn.nowrap
     def hiding_with(self, mask_id: int) -> Self:
@@ -68,25 +100,9 @@ class Bert(Transformer):
 
     @nn.nowrap
     def backbone(self, x_BSD: Array, ids_BS: Array, lengths_B: Array, train: bool) -> Array:
-        rate, size = self.dropout if train else 0.0, ids_BS.shape[1]
-        positions_BS = jnp.arange(1, size + 1)[None, :]
+        positions_BS = jnp.arange(1, ids_BS.shape[1] + 1)[None, :]
         if self.unplaced_id is not None:
             placed_BS = ids_BS != self.unplaced_id
             positions_BS = jnp.where(placed_BS, jnp.cumsum(placed_BS, axis=1), 0)
         x_BSD += jnp.take(self.param("positions", INIT, (self.context + 1, self.width)), positions_BS, axis=0)
-        x_BSD = nn.LayerNorm(self.epsilon, use_fast_variance=False, name="norm")(x_BSD)
-        x_BSD = nn.Dropout(rate, deterministic=False)(x_BSD)
-
-        layer_type, visible_BS = checkpointed(_Layer, x_BSD), valid(lengths_B, size)[:, :, 0]
-        for number in range(self.layers):
-            # The head reads the first position alone, so the last layer computes no other.
-            queries_BQD = x_BSD[:, :1] if number == self.layers - 1 else x_BSD
-            layer = layer_type(self.heads, self.hidden, self.activation, self.epsilon, rate, name=f"layer_{number}")
-            x_BSD = layer(queries_BQD, x_BSD, visible_BS)
-        return x_BSD[:, 0]
-
-    @nn.nowrap
-    def head(self, x_BD: Array, train: bool) -> Array:
-        pooled_BD = ACTIVATIONS[self.pooler_activation](nn.Dense(self.width, kernel_init=INIT, name="pooler")(x_BD))
-        pooled_BD = nn.Dropout(self.dropout, deterministic=not train)(pooled_BD)
-        return nn.Dense(self.num_classes, kernel_init=INIT, name="head")(pooled_BD)
+        return self.stack(BertLayer, x_BSD, lengths_B, train)

@@ -5,21 +5,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sentjax.models.transformers import ACTIVATIONS
-from sentjax.pretrained.family import FAMILIES, TOKENIZER_CLASSES, Config, Family, Rename, Tensors, TokenizerClass
+from sentjax.pretrained.family import (
+    FAMILIES,
+    LEAVES,
+    TOKENIZER_CLASSES,
+    Config,
+    Family,
+    Rename,
+    Templates,
+    Tensors,
+    TokenizerClass,
+)
 from sentjax.types import Json
 
 if TYPE_CHECKING:
     import tokenizers
 
-LEAVES = (
+ENDS = (
     Rename(r"^embeddings\.word_embeddings\.weight", "embedding"),
     Rename(r"^embeddings\.position_embeddings\.weight", "positions"),
     Rename(r"^embeddings\.token_type_embeddings\.weight", "types"),
     Rename(r"^embeddings\.LayerNorm", "norm"),
     Rename(r"^classifier", "head"),
-    Rename(r"norm\.(weight|gamma)$", "norm.scale"),
-    Rename(r"\.beta$", ".bias"),
-    Rename(r"\.weight$", ".kernel"),
+    *LEAVES,
 )
 LAYERS = (
     Rename(r"^encoder\.layer\.", "layer_"),
@@ -74,7 +82,7 @@ SUPPORTED = {
     "position_embedding_type": [None, "absolute"],
     "hidden_act": list(ACTIVATIONS),
 }
-FAMILIES["bert"] = Family("bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *LEAVES), adjust)
-TOKENIZER_CLASSES["bert"] = TokenizerClass(
-    {"cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]", "unk": "[UNK]", "pad": "[PAD]"}, _configure
-)
+SPECIAL_TOKENS = {"cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]", "unk": "[UNK]", "pad": "[PAD]"}
+TEMPLATES = Templates("cls $A sep", "cls $A sep $B:1 sep:1")
+FAMILIES["bert"] = Family("bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *ENDS), adjust, "bert")
+TOKENIZER_CLASSES["bert"] = TokenizerClass(SPECIAL_TOKENS, _configure, TEMPLATES)

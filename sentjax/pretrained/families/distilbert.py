@@ -18,7 +18,7 @@ _RENAMES = (
     Rename(r"ffn\.lin2", "down"),
     Rename(r"output_layer_norm", "down_norm"),
     Rename(r"^pre_classifier", "pooler"),
-    *bert.LEAVES,
+    *bert.ENDS,
 )
 
 
@@ -34,5 +34,5 @@ def _options(config: Config) -> dict[str, Json]:
     }
 
 
-FAMILIES["distilbert"] = Family("bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust)
+FAMILIES["distilbert"] = Family("bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "bert")
 TOKENIZER_CLASSES["distilbert"] = TOKENIZER_CLASSES["bert"]

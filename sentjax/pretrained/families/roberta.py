@@ -1,20 +1,24 @@
-"""RoBERTa: BERT with byte-level pieces, and with positions that are counted from the padding token's id."""
+"""RoBERTa: BERT with GPT-2's pieces, and with positions that are counted from the padding token's id."""
 
-from typing import TYPE_CHECKING
-
-from sentjax.pretrained.families import bert
-from sentjax.pretrained.family import FAMILIES, TOKENIZER_CLASSES, Config, Family, Rename, Tensors, TokenizerClass
+from sentjax.pretrained.families import bert, gpt2
+from sentjax.pretrained.family import (
+    FAMILIES,
+    TOKENIZER_CLASSES,
+    Config,
+    Family,
+    Rename,
+    Templates,
+    Tensors,
+    TokenizerClass,
+)
 from sentjax.types import Json
-
-if TYPE_CHECKING:
-    import tokenizers
 
 _RENAMES = (
     Rename(r"^roberta\.", ""),
     *bert.LAYERS,
     Rename(r"^classifier\.dense", "head_pooler"),
     Rename(r"^classifier\.out_proj", "head"),
-    *bert.LEAVES,
+    *bert.ENDS,
 )
 
 
@@ -31,14 +35,9 @@ def _adjust(tensors: Tensors, config: Config) -> None:
             tensors[f"pooler.{part}"] = tensors[f"head_pooler.{part}"]
 
 
-def _configure(tokenizer: "tokenizers.Tokenizer", settings: Config) -> None:
-    from tokenizers import normalizers, pre_tokenizers
-
-    tokenizer.normalizer = normalizers.Sequence([])
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=settings.get("add_prefix_space", False))
-
-
-FAMILIES["roberta"] = Family("bert", _options, bert.SUPPORTED, _RENAMES, _adjust)
+SPECIAL_TOKENS = {"bos": "<s>", "eos": "</s>", "cls": "<s>", "sep": "</s>"}
+SPECIAL_TOKENS |= {"mask": "<mask>", "unk": "<unk>", "pad": "<pad>"}
+FAMILIES["roberta"] = Family("bert", _options, bert.SUPPORTED, _RENAMES, _adjust, "roberta")
 TOKENIZER_CLASSES["roberta"] = TokenizerClass(
-    {"cls": "<s>", "sep": "</s>", "mask": "<mask>", "unk": "<unk>", "pad": "<pad>"}, _configure
+    SPECIAL_TOKENS, gpt2.configure, Templates("cls $A sep", "cls $A sep sep $B sep")
 )
