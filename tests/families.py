@@ -181,3 +181,10 @@ def save(folder, family, head="ForSequenceClassification", spread=0.3, **changes
     save_file(tensors, folder / "model.safetensors")
     _write(folder / "config.json", config)
     return folder
+
+
+def peer(*arguments, **options):
+    """The same model in transformers, which only the slow tests have."""
+    from pretrained_peer import Peer
+
+    return Peer(*arguments, **options)

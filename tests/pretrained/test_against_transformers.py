@@ -6,6 +6,7 @@ import encoders
 import families
 import numpy as np
 import pytest
+from families import peer
 
 import sentjax
 
@@ -22,12 +23,6 @@ VARIANTS = [
     ("llama", BIASES | {"head_dim": 12, "rope_scaling": LLAMA_3}),
     ("llama", {"rope_scaling": {"type": "linear", "factor": 2.0}}),
 ]
-
-
-def peer(*arguments, **options):
-    from pretrained_peer import Peer
-
-    return Peer(*arguments, **options)
 
 
 def saved_again(theirs, folder):

@@ -1,19 +1,25 @@
-"""Real models against transformers and Captum. They are downloaded on first use."""
+"""Real models against transformers. They are downloaded on first use."""
 
-import re
-
-import encoders
+import families
 import numpy as np
 import pytest
 import samples
 
 import sentjax
-from experiments.benchmark_distilbert import MODEL, ablate
 
 pytestmark = pytest.mark.slow
 
-TEXT = "I didn't love it, but the café's unforgettable!"
-BASES = {"bert": "google-bert/bert-base-uncased", "roberta": "FacebookAI/roberta-base"}
+TEXT = "I didn't love the café!"
+SST = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+CLASSIFIERS = (SST, "nlptown/bert-base-multilingual-uncased-sentiment", "cross-encoder/nli-MiniLM2-L6-H768")
+BASES = (
+    "FacebookAI/xlm-roberta-base",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "answerdotai/ModernBERT-base",
+    "distilbert/distilgpt2",
+)
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PROMPT = "Review: {text}\nThe sentiment of this review is"
 
 # Runs a command on a network where no name resolves, and checks that it needed no PyTorch.
 OFFLINE = """
@@ -28,52 +34,53 @@ sys.exit(status)
 """
 
 
-@pytest.fixture(scope="module", params=encoders.FAMILIES)
-def real(request, tmp_path_factory):
-    """A classifier's name or folder, and its model and tokenizer in transformers. A base model gets a random head."""
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_classifiers(name):
+    families.peer(name).check(sentjax.load(name), TEXT)
+
+
+@pytest.mark.parametrize("name", BASES)
+def test_base_models_with_a_random_head(tmp_path, name):
+    """The folder keeps the published tokenizer's files, and the weights are also read as fine-tuning reads them."""
+    import jax
     import torch
     import transformers
 
+    from sentjax.pretrained import Source
+
+    source = Source.open(name, classifier=False)
+    for path in source.paths[0].parent.iterdir():
+        if path.name not in ("config.json", "model.safetensors"):
+            (tmp_path / path.name).symlink_to(path.resolve())
     torch.manual_seed(0)
-    name = BASES.get(request.param, MODEL)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    if name != MODEL:
-        name = tmp_path_factory.mktemp(request.param)
-        for part in (model, tokenizer):
-            part.save_pretrained(name)
-    return name, model.eval().requires_grad_(False), tokenizer
+    padding = {"pad_token_id": 50256} if "gpt2" in name else {}
+    labels = {"id2label": {0: "no", 1: "yes"}, "label2id": {"no": 0, "yes": 1}}
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name, **labels, **padding)
+    model.save_pretrained(tmp_path)
+    classifier = sentjax.load(tmp_path)
+    families.peer(tmp_path).check(classifier, TEXT)
+
+    fresh = source.variables(classifier.backend.model, seed=0)["params"]
+    for part in fresh.keys() - {"head", "pooler"}:
+        jax.tree.map(np.testing.assert_array_equal, fresh[part], classifier.variables["params"][part])
 
 
-@pytest.mark.parametrize("mask", ["mask", "pad"])
-def test_logits_match_transformers_and_scores_match_captum(real, mask):
-    name, model, tokenizer = real
-    classifier, encoding = sentjax.load(name, mask=mask), tokenizer(TEXT, return_tensors="pt")
-    logits = classifier.logits([classifier.read(TEXT)] * 2)
-    np.testing.assert_allclose(logits[:1], model(**encoding).logits.numpy(), rtol=0, atol=1e-4)
-    words = [
-        sorted({encoding.char_to_token(at) for at in range(*word.span())}) for word in re.finditer(r"[\w']+", TEXT)
-    ]
-    scores = ablate(model, encoding["input_ids"][0].tolist(), words, getattr(tokenizer, f"{mask}_token_id"), 8)
-    (explanation,) = classifier.explain(TEXT, target=classifier.class_names[1])
-    np.testing.assert_allclose(explanation.scores, scores, rtol=0, atol=1e-4)
-    assert np.abs(scores).max() > 3e-3
-
-
-@pytest.mark.parametrize("family", encoders.FAMILIES)
-def test_the_reference_of_the_fast_tests_matches_transformers(tmp_path, family):
-    import torch
-    import transformers
-
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(encoders.save(tmp_path, family))
-    pieces = [9, 1, 30, 0, 12]
-    ids = torch.tensor([[0, *pieces, 2] if family == "roberta" else [2, *pieces, 3]])
-    np.testing.assert_allclose(encoders.reference(tmp_path, family)(pieces), model(ids).logits[0].detach(), atol=1e-5)
+@pytest.mark.parametrize(
+    ("name", "answers", "options"),
+    [
+        ("distilbert/distilgpt2", [" negative", " unquestionably positive"], {"mask": "delete"}),
+        (SMOL, [" negative", " positive"], {"dtype": "bfloat16"}),
+        (SMOL, ["Negative", "Positive"], {"chat": True}),
+    ],
+)
+def test_prompted_models(name, answers, options):
+    classifier = sentjax.load(name, prompt=PROMPT, answers=[answer.strip() for answer in answers], **options)
+    families.peer(name, PROMPT, answers, options.get("chat", False)).check(classifier, TEXT)
 
 
 def test_offline_a_cached_model_works_and_another_gets_one_line(tmp_path, monkeypatch):
-    sentjax.load(MODEL)
-    command = "predict", f"--run={MODEL}", "--text=A wonderful film."
+    sentjax.load(SST)
+    command = "predict", f"--run={SST}", "--text=A wonderful film."
     cached = samples.python("-c", OFFLINE, *command)
     assert cached.stdout.startswith("POSITIVE") and cached.stderr == ""
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
