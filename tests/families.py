@@ -21,6 +21,15 @@ CHAT = (
     "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
+# What transformers gives for these ids, which a slow test confirms.
+KNOWN_IDS = [1, *range(30, 390, 19), 5]
+KNOWN_LOGITS = {
+    "deberta-v2": [-0.4698, 1.30474, 0.94253],
+    "modernbert": [0.30398, -0.07858, 2.06564],
+    "gpt2": [-2.19433, -0.27132, 0.37502],
+    "llama": [0.133, 0.22184, 1.12214],
+    "qwen2": [-0.077, 0.94109, -1.5391],
+}
 
 _WORDS = [*samples.FILLER, *samples.CUES["negative"], *samples.CUES["positive"]]
 _SIZES = {"hidden_size": WIDTH, "num_attention_heads": HEADS, "intermediate_size": HIDDEN}

@@ -31,6 +31,17 @@ def lookup(op: Operation) -> list[Value] | None:
 
 
 @rule("gather")
+def along_features(op: Operation) -> list[Value] | None:
+    """Each position picks among its own features, as `take_along_axis` does for relative positions."""
+    x, numbers = op.only(), op.params["dimension_numbers"]
+    if not x or x.axis not in numbers.operand_batching_dims:
+        return None
+    index_axis = numbers.start_indices_batching_dims[numbers.operand_batching_dims.index(x.axis)]
+    axis = [axis for axis in range(op.bases[0].ndim) if axis not in numbers.offset_dims][index_axis]
+    return per_position(op, [x.axis, index_axis], axis, op.bind)
+
+
+@rule("gather")
 def pick(op: Operation) -> list[Value] | None:
     """One position, such as a text's last, is simply read."""
     x, indexed = op.only(), op.params["dimension_numbers"].start_index_map

@@ -123,4 +123,4 @@ def test_the_command_takes_a_mask(folders, one_shape, run_dir, cli):
     assert status == 0 and "mask: unk" in out
     status, _, err = cli("explain", f"--run={run_dir}", "--text=A dull film", "--mask=unk")
     assert status == 2 and "pretrained encoders" in err
-    assert "choose from mask, unk, pad, delete" in cli("predict", "--text=dull", "--mask=zero")[2]
+    assert "choose from mask, unk, pad, delete" in cli("explain", "--text=dull", "--mask=zero")[2]

@@ -172,3 +172,11 @@ def test_the_reference_of_the_fast_tests(tmp_path, family):
     model, pieces = peer(encoders.save(tmp_path, family)).model, [9, 1, 30, 0, 12]
     ids = torch.tensor([[0, *pieces, 2] if family == "roberta" else [2, *pieces, 3]])
     np.testing.assert_allclose(encoders.reference(tmp_path, family)(pieces), model(ids).logits[0].detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", families.KNOWN_LOGITS)
+def test_the_logits_that_the_fast_tests_know(tmp_path, family):
+    import torch
+
+    logits = peer(families.save(tmp_path, family)).model(torch.tensor([families.KNOWN_IDS])).logits[0]
+    np.testing.assert_allclose(logits.detach(), families.KNOWN_LOGITS[family], rtol=0, atol=2e-5)

@@ -33,7 +33,7 @@ def pretrained(family, *head, **options):
 MAKERS = {
     "word pieces": pretrained("bert"),
     "byte pairs": pretrained("roberta"),
-    "sentence pieces": pretrained("deberta-v2"),
+    "sentence pieces": pretrained("xlm-roberta"),
     "prompted": pretrained("llama", "ForCausalLM", prompt=families.PROMPT, answers=families.LONG_ANSWERS, chat=True),
     "nltk": fitted(tokenizer="nltk", punctuation=True, stop_words="english"),
     "jieba": fitted(tokenizer="jieba"),
