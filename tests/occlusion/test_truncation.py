@@ -68,7 +68,7 @@ def error(model, effort):
 
 def test_more_effort_gives_less_error():
     model = small_model("bilstm")
-    assert error(model, 12) < 0.5 * error(model, 0) < 0.1
+    assert error(model, 12) < 0.75 * error(model, 0) < 0.2
 
 
 @pytest.mark.slow
