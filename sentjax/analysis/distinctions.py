@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
 
 from sentjax.analysis.groupings import Grouping
 from sentjax.analysis.scored import RunFinder, ScoredTexts, fold
@@ -55,6 +54,8 @@ class _Candidate(NamedTuple):
 
 
 def _divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    from scipy.special import rel_entr
+
     return rel_entr(share, expected) + rel_entr(1 - share, 1 - expected)
 
 

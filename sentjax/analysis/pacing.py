@@ -36,12 +36,16 @@ class Pace:
 
     def __init__(self, classifiers: Sequence[Classifier], texts: Sequence[str], aim: float, hurried: int) -> None:
         forecasts = [classifier.seconds(texts) for classifier in classifiers]
-        self.exact = hurried if sum(filter(None, forecasts)) > aim else None
+        foreseen = sum(filter(None, forecasts))
+        self.exact = hurried if foreseen > aim else None
         self._aim = aim if any(forecasts) else math.inf  # Without a forecast, estimates would be no faster.
         self._hurried = hurried
         self._sizes = np.array([len(text) + 1 for text in texts])
         self._measured_texts = 0
         self._seconds_a_character = 0.0
+        if foreseen > aim:  # Estimates are no slower than that. A lone first text would compile a shape of its own.
+            self._measured_texts = 1
+            self._seconds_a_character = foreseen / self._sizes.sum()
 
     def _forecast(self, rows: Sequence[int]) -> np.ndarray:
         """The seconds that the rows will have taken, after each."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from sentjax.analysis.scored import ScoredTexts
 from sentjax.text import Status
@@ -68,6 +67,8 @@ class Tally:
     """
 
     def __init__(self, scored: ScoredTexts) -> None:
+        from scipy import sparse
+
         self.scored = scored
         shape = (len(scored), len(scored.vocabulary))
         was_read_T = scored.status != Status.UNREAD
