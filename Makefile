@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The linter of the pages' scripts. It needs Node.js, whose npx fetches it.
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint gpu
 
 demo: $(VENV)/.base
 	$(BIN)/python experiments/figure4.py
@@ -21,6 +21,19 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIOME) ci --error-on-warnings
+
+# Fails without a GPU. It needs no data and no network, so to use a Python that has JAX already: make gpu BIN=... GPU=
+GPU ?= $(VENV)/.cuda
+gpu: export JAX_PLATFORMS = cuda
+gpu: export XLA_PYTHON_CLIENT_PREALLOCATE = false
+gpu: $(GPU)
+	$(BIN)/python -m pytest -n 4 tests/occlusion/test_exactness.py tests/occlusion/test_idioms.py tests/occlusion/test_changes.py
+	$(BIN)/python -m sentjax benchmark --models=cnn,bilstm,transformer --lengths=232,2000 --engines=auto,vmap --output=gpu-benchmark.txt
+	cat gpu-benchmark.txt
+
+$(VENV)/.cuda: $(VENV)/.dev
+	$(BIN)/pip install --quiet --editable '.[cuda]'
+	touch $@
 
 $(VENV)/.base: setup.cfg
 	$(PYTHON) -m venv $(VENV)

@@ -14,14 +14,17 @@ _LINES = ("-", "--", ":", "-.")
 
 def plot(records: Sequence[Record], path: str | Path) -> None:
     """Milliseconds a text against its length, with a panel for each model. The suffix of `path` sets the format."""
-    names, sizes, lengths = (list(dict.fromkeys(r[key] for r in records)) for key in ("model", "batch_size", "length"))
+    names = list(dict.fromkeys(record["model"] for record in records))
+    sizes = list(dict.fromkeys(record["batch_size"] for record in records))
+    lengths = list(dict.fromkeys(record["length"] for record in records))
     figure = Figure(figsize=(1.5 + 5 * len(names), 4), layout="constrained")
     for name, axes in zip(names, figure.subplots(1, len(names), sharey=True, squeeze=False)[0]):
         for contender, colour in _COLOURS.items():
             for index, size in enumerate(sizes[:1] if contender == "captum" else sizes):
-                own = [r for r in records if (r["model"], r["contender"], r["batch_size"]) == (name, contender, size)]
+                line = [r for r in records if (r["model"], r["contender"], r["batch_size"]) == (name, contender, size)]
                 label = contender if len(sizes) == 1 or contender == "captum" else f"{contender}, batch {size}"
-                if points := sorted((r["length"], r["ms_per_text"]) for r in own):
+                points = sorted((r["length"], r["ms_per_text"]) for r in line)
+                if points:
                     axes.loglog(*zip(*points), "o", linestyle=_LINES[index % len(_LINES)], color=colour, label=label)
         axes.set(title=name, xlabel="tokens in a text", ylabel="milliseconds a text")
         axes.set_xticks(lengths, [f"{length:,}" for length in lengths])

@@ -4,7 +4,6 @@ A twin is an ordinary trainable module. It takes ids [B, L], and lengths [B] if 
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,11 +13,12 @@ from torch.nn import functional
 
 from sentjax.models.convolutional import CNN
 from sentjax.models.hybrid import CNNBiLSTM
+from sentjax.types import Tree
 
-Params = Mapping[str, Any]
+Params = Mapping[str, Tree]
 
 
-def _tensor(array: Any) -> Tensor:
+def _tensor(array: np.ndarray) -> Tensor:
     return torch.tensor(np.ascontiguousarray(array))
 
 
@@ -37,10 +37,11 @@ def _linear(params: Params) -> nn.Linear:
 def _convolutions(params: Params) -> nn.ModuleList:
     """An even kernel gets one output too many, at the start, which `_convolve` drops."""
     layers = nn.ModuleList()
-    while own := params.get(f"Conv_{len(layers)}"):
-        taps, inputs, outputs = own["kernel"].shape
+    for index in range(sum(name.startswith("Conv_") for name in params)):
+        weights = params[f"Conv_{index}"]
+        taps, inputs, outputs = weights["kernel"].shape
         layer = nn.Conv1d(inputs, outputs, taps, padding=taps // 2)
-        layer.load_state_dict({"weight": _tensor(own["kernel"].T), "bias": _tensor(own["bias"])})
+        layer.load_state_dict({"weight": _tensor(weights["kernel"].T), "bias": _tensor(weights["bias"])})
         layers.append(layer)
     return layers
 
@@ -106,7 +107,7 @@ class TorchCNNBiLSTM(nn.Module):
         return self.head(torch.cat(features, dim=1))
 
 
-def twin(model: Any, variables: Params) -> nn.Module | None:
+def twin(model: object, variables: Params) -> nn.Module | None:
     """The PyTorch module that computes what `model` does, in evaluation mode, or None if there is none."""
     if isinstance(model, CNN) and model.pooling == "max":
         return TorchCNN(variables["params"], model.dropout).eval()

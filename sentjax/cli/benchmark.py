@@ -13,38 +13,49 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from absl import flags as absl_flags
 
 from sentjax.cli import inputs, output
 from sentjax.errors import UserError, check_choice
+from sentjax.types import Json
 
 log = logging.getLogger(__name__)
 
 CONTENDERS = ("incremental", "vmap", "auto", "captum")
-# A column's heading, its field in a record, and its format.
+
+
+class Column(NamedTuple):
+    heading: str
+    field: str
+    format: str
+
+
 _COLUMNS = (
-    ("model", "model", ""),
-    ("tokens", "length", ","),
-    ("batch", "batch_size", ""),
-    ("contender", "contender", ""),
-    ("ms a text", "ms_per_text", ",.2f"),
-    ("variants/s", "variants_per_second", ",.0f"),
-    ("passes", "passes", ",.1f"),
-    ("× Captum", "times_captum", ",.1f"),
-    ("compile s", "compile_seconds", ".1f"),
-    ("peak MB", "peak_megabytes", ",.0f"),
-    ("error", "error", ".0e"),
+    Column("model", "model", ""),
+    Column("tokens", "length", ","),
+    Column("batch", "batch_size", ""),
+    Column("contender", "contender", ""),
+    Column("ms a text", "ms_per_text", ",.2f"),
+    Column("variants/s", "variants_per_second", ",.0f"),
+    Column("passes", "passes", ",.1f"),
+    Column("× Captum", "times_captum", ",.1f"),
+    Column("compile s", "compile_seconds", ".1f"),
+    Column("peak MB", "peak_megabytes", ",.0f"),
+    Column("device MB", "device_megabytes", ",.0f"),
+    Column("error", "error", ".0e"),
 )
 
 
 def define(flags: inputs.Flags) -> None:
-    about = "Names from `sentjax models`, or dilated_cnn or transformer."
+    about = "Names from `sentjax models`, or of stock Flax networks such as dilated_cnn, flax_bilstm and transformer."
     absl_flags.DEFINE_list("models", "cnn", about, flags)
     absl_flags.DEFINE_string("options", None, "The models' options, as in '{\"width\": 64}'.", flags)
     absl_flags.DEFINE_list("lengths", "40,232", "Tokens in a text.", flags)
     absl_flags.DEFINE_list("batch_sizes", "1", "Texts in a call.", flags)
+    about = "Replace each token by this many others in turn, in place of hiding it."
+    absl_flags.DEFINE_integer("replacements", 0, about, lower_bound=0, flag_values=flags)
     about = f"Some of {', '.join(CONTENDERS)}. By default both engines, and Captum if it is installed."
     absl_flags.DEFINE_list("engines", None, about, flags)
     absl_flags.DEFINE_string("plot", None, "A .png, .svg or .pdf file to draw the times in.", flags)
@@ -59,7 +70,7 @@ def _sizes(flags: inputs.Flags, name: str) -> list[int]:
     return [int(value) for value in values]
 
 
-def _options(flags: inputs.Flags) -> dict[str, Any]:
+def _options(flags: inputs.Flags) -> dict[str, Json]:
     try:
         return {**json.loads(flags.options or "{}")}
     except (json.JSONDecodeError, TypeError):
@@ -69,6 +80,10 @@ def _options(flags: inputs.Flags) -> dict[str, Any]:
 def _contenders(flags: inputs.Flags) -> list[str]:
     for name in flags.engines or ():
         check_choice("engine", name, CONTENDERS)
+    if flags.replacements:
+        if "captum" in (flags.engines or ()):
+            raise UserError("Captum is timed only at hiding tokens; leave it out of --engines with --replacements.")
+        return flags.engines or ["incremental", "vmap"]
     if importlib.util.find_spec("captum"):
         return flags.engines or ["incremental", "vmap", "captum"]
     if "captum" in (flags.engines or ()):
@@ -77,20 +92,18 @@ def _contenders(flags: inputs.Flags) -> list[str]:
     return flags.engines or ["incremental", "vmap"]
 
 
-def describe(records: Sequence[Mapping[str, Any]]) -> list[str]:
+def describe(records: Sequence[Mapping[str, Json]]) -> list[str]:
     """The hardware, a table, and what Captum or the `auto` engine chose."""
     from sentjax.render.grids import aligned
 
-    rows = [["" if r[key] is None else format(r[key], style) for _, key, style in _COLUMNS] for r in records]
+    columns = [column for column in _COLUMNS if any(record[column.field] is not None for record in records)]
+    rows = [[column.heading for column in columns]]
+    for record in records:
+        rows.append(["" if record[field] is None else format(record[field], style) for _, field, style in columns])
     chosen = [r for r in records if r["contender"] in ("captum", "auto")]
     notes = dict.fromkeys(f"{r['contender']} on {r['model']}, {r['length']:,} tokens: {r['setting']}" for r in chosen)
-    return [
-        records[0]["hardware"],
-        "",
-        aligned([[column[0] for column in _COLUMNS], *rows]),
-        *[""] * bool(notes),
-        *notes,
-    ]
+    lines = [records[0]["hardware"], "", aligned(rows)]
+    return [*lines, "", *notes] if notes else lines
 
 
 def run(flags: inputs.Flags) -> None:
@@ -104,7 +117,9 @@ def run(flags: inputs.Flags) -> None:
     from sentjax.progress import progress
 
     inputs.import_code(flags)
-    cases = [Case(model, length, size, options) for model, length, size in itertools.product(*sizes)]
+    cases = [
+        Case(model, length, size, options, flags.replacements) for model, length, size in itertools.product(*sizes)
+    ]
     for case in cases:
         case.build()
     results = compare(cases, contenders, functools.partial(measure_apart, code=flags.code))
@@ -114,7 +129,8 @@ def run(flags: inputs.Flags) -> None:
         from sentjax.benchmark.figure import plot
 
         plot(records, flags.plot)
-    if wrong := next((record for record in records if not record["agrees"]), None):
+    wrong = next((record for record in records if not record["agrees"]), None)
+    if wrong is not None:
         raise RuntimeError(
             f"The scores for {wrong['model']} at {wrong['length']} tokens differ by {wrong['error']:.1e}."
         )

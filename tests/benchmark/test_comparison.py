@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -47,12 +48,22 @@ def test_a_sweep_gives_a_table_and_a_plot(cli, monkeypatch, tmp_path):
     assert "auto, batch 4" in (tmp_path / "speed.svg").read_text()
 
 
-def test_a_real_measurement_agrees_with_the_loop(quick_compiles, monkeypatch):
+@pytest.mark.parametrize("replacements", [0, 2])
+def test_a_real_measurement_agrees_with_the_loop(quick_compiles, monkeypatch, replacements):
     monkeypatch.setattr(timing, "RUN_SECONDS", 0.01)
-    case = Case("cnn_shallow", 12, 1, {"embed_dim": 4, "width": 4})
+    case = Case("cnn_shallow", 12, 1, {"embed_dim": 4, "width": 4}, replacements)
     forward, ours = (timing.measure(case, contender) for contender in ("forward", "incremental"))
     assert np.abs(ours.deltas).max() > 1e-4
     np.testing.assert_allclose(ours.deltas, forward.deltas, atol=1e-6)
+
+
+def test_an_accelerators_memory_gets_a_column(cli, monkeypatch):
+    device = types.SimpleNamespace(memory_stats=lambda: {"peak_bytes_in_use": 1234e6})
+    monkeypatch.setattr(timing.jax, "local_devices", lambda: [device])
+    measured = stand_in({"forward": [1]})(None, "forward")._replace(device_megabytes=timing._device_megabytes())
+    monkeypatch.setattr(comparison, "measure_apart", lambda case, contender, code: measured)
+    out = cli("benchmark", "--lengths=8", "--engines=vmap")[1]
+    assert "device MB" in out and "1,234" in out
 
 
 @pytest.mark.parametrize(
