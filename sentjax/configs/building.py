@@ -58,8 +58,9 @@ def for_data(data: str, model: str | None = None) -> ConfigDict:
 def of_run(path: str) -> ConfigDict:
     """The config of a saved run."""
     settings = dict(Run.open(path).config)
-    for name in settings.keys() - all_defaults().keys() - {"options"}:
-        raise UserError(f"{path} has the setting {name!r} from your own code; import its file or pass --code=FILE.")
+    unknown = sorted(settings.keys() - all_defaults().keys() - {"options"})
+    if unknown:
+        raise UserError(f"{path} has the setting {unknown[0]!r}, of your code; import its file or pass --code=FILE.")
     return base(settings.pop("model"), settings.pop("options"), **settings)
 
 

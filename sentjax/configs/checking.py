@@ -65,8 +65,9 @@ def checked_together(
     drafts = [_Draft(config, given) for config in configs]
     read = {name for draft in drafts for name in draft.values if name not in draft.unread}
     for draft in drafts:
-        for name in sorted(draft.chosen - read - set(excused)):
-            raise UserError(f"{name} has no effect, since {draft.unread[name]}; leave it out.")
+        ignored = sorted(draft.chosen - read - set(excused))
+        if ignored:
+            raise UserError(f"{ignored[0]} has no effect, since {draft.unread[ignored[0]]}; leave it out.")
     return [draft.finished() for draft in drafts]
 
 

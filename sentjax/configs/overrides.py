@@ -48,7 +48,8 @@ def override(config: ConfigDict, changes: Mapping[str, Json]) -> ConfigDict:
     if model != config.model:
         config = with_model(config, model)
     _check_names(config, changes)
-    copy = ConfigDict(all_defaults() | frozen(config.to_dict())).lock()
+    values = {name: frozen(value) for name, value in config.to_dict().items()}
+    copy = ConfigDict(all_defaults() | values).lock()
     parser = flags.FlagValues()
     try:
         arguments = ["sentjax", *(_as_flag(name, value) for name, value in changes.items())]

@@ -57,7 +57,8 @@ def _trials(
     asked = [configs.override(config, changes) for changes in combinations]
     ranking = [] if "metric" in vary else ["metric"]  # It ranks the table, even where it chooses no epoch.
     checked = configs.checked_together(asked, given=[*vary, *given], excused=ranking)
-    start, trials = flattened(config.to_dict()), []
+    start = flattened(config.to_dict())
+    trials: list[Trial] = []
     for changes, as_asked, as_checked in zip(combinations, asked, checked):
         if any(trial.config == as_checked for trial in trials):
             continue

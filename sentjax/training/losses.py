@@ -57,12 +57,12 @@ class TermSettings(Settings):
         return {} if getattr(self, name) else dict.fromkeys(others, f"`{name}` is 0")
 
 
-class Term(NamedTuple):
+class LossTerm(NamedTuple):
     function: Callable[..., jax.Array]
     settings: type[TermSettings]
 
 
-TERMS = Registry[Term]("loss term")
+TERMS = Registry[LossTerm]("loss term")
 Function = TypeVar("Function", bound=Callable[..., jax.Array])
 
 
@@ -82,7 +82,7 @@ def register_loss(name: str) -> Callable[[Function], Function]:
             raise UserError(f"The loss {name!r} must take (forward, strength), and then other settings with defaults.")
         fields = [(name, float, 0.0), *((each.name, type(each.default), frozen(each.default)) for each in further)]
         settings = dataclasses.make_dataclass(name, fields, bases=(TermSettings,), frozen=True)
-        TERMS.add(name, Term(function, settings), function)
+        TERMS.add(name, LossTerm(function, settings), function)
         return function
 
     return add

@@ -159,7 +159,7 @@ class Continued(Origin):
         return Design.of(self.earlier)
 
     def variables(self, job: Job) -> Variables:
-        variables = {"params": {}} | self.earlier.variables()
+        variables: Variables = {"params": {}} | self.earlier.variables()
         check_probe(self.earlier, job.model, variables, job.reader.vocab_size)
         return variables
 

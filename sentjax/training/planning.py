@@ -32,7 +32,7 @@ def _names(records: Iterable[type[Settings]]) -> list[str]:
 
 def all_defaults() -> dict[str, Json]:
     """Every setting with its default, those of users' stages and loss terms included."""
-    records = [RunSettings, DataSettings, *Origin.settings, *loss_records()]
+    records: list[type[Settings]] = [RunSettings, DataSettings, *Origin.settings, *loss_records()]
     records += [record for stage in STAGES.values() for record in stage.records()]
     defaults: dict[str, Json] = {}
     owners: dict[str, type[Settings]] = {}
@@ -54,9 +54,10 @@ def built_in_settings() -> set[str]:
 
 
 def _why_left_out(stage: type[Stage], outline: Outline) -> str | None:
-    if stage.why_idle(outline) is None and stage.switch and not outline.config.get(stage.switch):
+    reason = stage.why_idle(outline)
+    if reason is None and stage.switch and not outline.config.get(stage.switch):
         return f"`{stage.switch}` is 0"
-    return stage.why_idle(outline)
+    return reason
 
 
 def _chosen(listed: Sequence[str], outline: Outline) -> list[type[Stage]]:

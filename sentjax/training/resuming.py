@@ -40,7 +40,8 @@ def existing(workdir: Path, config: Mapping[str, Json], unread: Collection[str])
     run = Run.open(workdir)
     if not run.has_progress:
         return None
-    for difference in _differences(run.config, config, unread):
+    difference = next(_differences(run.config, config, unread), None)
+    if difference:
         raise UserError(f"{workdir} holds a run with another config ({difference}); use another --workdir.")
     return run
 
