@@ -11,6 +11,7 @@ from sentjax.errors import UserError, check_choice
 from sentjax.models.interface import Model
 from sentjax.models.linen import LinenModel
 from sentjax.registry import Registry
+from sentjax.settings import frozen
 from sentjax.types import Json, Variables
 
 Definition = TypeVar("Definition", bound=type)
@@ -78,11 +79,6 @@ def default_options(name: str) -> dict[str, Json]:
         if default is dataclasses.MISSING:
             raise UserError(f"The field {option!r} of model {name!r} needs a default value.")
     return options
-
-
-def frozen(value: Json) -> Json:
-    """JSON has no tuples, and a model must be hashable to be a static argument."""
-    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def create(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -> Model:

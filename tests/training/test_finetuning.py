@@ -21,7 +21,14 @@ def test_a_fine_tuned_run_learns_and_stands_alone(tmp_path, monkeypatch, opening
     source = encoders.save(tmp_path / "source", "bert", spread=0.1, **changes)
     texts, labels = samples.corpus(800)
     texts = [opening + text for text in texts]
-    settings = {"epochs": 2, "learning_rate": 0.02, "batch_size": 8, "options": {"dropout": dropout}}
+    epochs = 8 if opening else 2  # One cue in a long text takes a while to find.
+    settings = {
+        "epochs": epochs,
+        "patience": 0,
+        "learning_rate": 0.02,
+        "batch_size": 8,
+        "options": {"dropout": dropout},
+    }
     settings |= {"test_data": str(samples.write_csv(tmp_path / "test.csv", texts[-40:], labels[-40:]))}
     sentjax.train(texts, labels, workdir=tmp_path / "run", model=str(source), **settings)
     shutil.rmtree(source)

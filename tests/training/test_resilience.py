@@ -51,7 +51,8 @@ def test_twenty_kills_change_nothing(train, tmp_path):
 
 def test_a_write_that_fails_gets_one_error_and_training_resumes(train, tmp_path):
     """A limit on file size stands in for a full disk."""
-    command = [*train, "--epochs=1", "--config.options.width=2000", f"--workdir={tmp_path}"]
+    others = [flag for flag in train if "options.width" not in flag]
+    command = [*others, "--epochs=1", "--config.options.width=2000", f"--workdir={tmp_path}"]
     limited = "import resource as r, sentjax.cli; r.setrlimit(r.RLIMIT_FSIZE, (400_000, 400_000)); sentjax.cli.main()"
     failed = samples.python("-c", limited, *command, check=False)
     assert failed.returncode == 2 and "Traceback" not in failed.stderr, failed.stderr[:3000]
