@@ -39,7 +39,7 @@ def table(rows: Sequence[dict[str, str]], explanations: Sequence[sentjax.Explana
     from sentjax.render.figures import MARGIN, legend
     from sentjax.render.sheet import INK, Sheet
 
-    sheet, sides = Sheet(row["text"] for row in rows), marks.sides(explanations[0].class_names, TARGET)
+    sheet, sides = Sheet(row["text"] for row in rows), marks.sides(explanations[0].task, TARGET)
     right, y = sheet.width - MARGIN, MARGIN + 22.0
     columns = (right - 76, right - 38, right)
     sheet.write(MARGIN + 20, y - 6, captions.method(explanations[0]), 7.5, "bold")

@@ -9,14 +9,16 @@ from sentjax import configs
 from sentjax.analysis.evaluation import evaluate_examples
 from sentjax.classifiers import Classifier, load
 from sentjax.datasets import Examples
+from sentjax.datasets.examples import FROM_LISTS
 from sentjax.errors import UserError
+from sentjax.text.pairs import Text
 from sentjax.training import train_run
 from sentjax.training.journal import Callback
 from sentjax.types import Json
 
 
 def train(
-    texts: Iterable[str] | None = None,
+    texts: Iterable[Text] | None = None,
     labels: Iterable[object] | None = None,
     *,
     workdir: str | Path,
@@ -34,7 +36,7 @@ def train(
             the recipe for users' files.
         options: the model's fields.
         on_epoch: is called with an `Epoch` once each has been saved.
-        settings: changes to the config.
+        settings: changes to the config, such as `task="multilabel"` for a list of labels a text.
     """
     names_data = config is not None or "data" in settings or "start_from" in settings
     if (texts is None) != (labels is None) or (texts is None and not names_data):
@@ -42,17 +44,16 @@ def train(
     changes = settings | {f"options.{name}": value for name, value in (options or {}).items()}
     if model:
         changes["model"] = model
-    examples = None
     if texts is not None:
         if "data" in settings:
             raise UserError("`data` has no effect, since the texts and labels are the data; leave it out.")
-        examples = Examples.of(texts, labels)
-        changes["data"] = examples.name
+        changes["data"] = FROM_LISTS
     chosen = configs.override(config, changes) if isinstance(config, ConfigDict) else configs.resolve(config, changes)
+    examples = None if texts is None else Examples.of(texts, labels, task=chosen.task)
     run = train_run(configs.checked(chosen, given=changes), workdir, examples, on_epoch=on_epoch)
     return load(run.path)
 
 
-def evaluate(classifier: Classifier, texts: Iterable[str], labels: Iterable[object]) -> dict[str, Json]:
+def evaluate(classifier: Classifier, texts: Iterable[Text], labels: Iterable[object]) -> dict[str, Json]:
     """What the `evaluate` command prints as JSON."""
-    return evaluate_examples(classifier, Examples.of(texts, labels, classifier.class_names))
+    return evaluate_examples(classifier, Examples.of(texts, labels, classifier.class_names, task=classifier.task.name))

@@ -2,8 +2,14 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from sentjax.types import Json
+
+if TYPE_CHECKING:
+    from sentjax.tasks import Task
+
+_ANSWER = ("label", "probability", "class_names", "probabilities", "task", "pair")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -12,6 +18,10 @@ class Prediction:
 
     `probability` is that of `label`, and `probabilities` follow `class_names`. `note` says why an answer means little,
     or why there is none, in which case `label` and `probability` are None.
+
+    Of several labels, `label` is the one that is explained by default, and `labels` are all that are given. In
+    regression `label` names the output, `probability` is None, and `value` is the answer. For a pair, `pair` holds its
+    two texts, and `text` is both with a divider between them.
     """
 
     text: str
@@ -20,11 +30,25 @@ class Prediction:
     class_names: tuple[str, ...]
     probabilities: list[float]
     note: str | None
+    task: "Task" = dataclasses.field(kw_only=True, repr=False)
+    pair: tuple[str, str] | None = dataclasses.field(default=None, kw_only=True, repr=False)
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes or labels that the text is given, the likeliest first."""
+        is_choice = self.probabilities and self.task.discrete
+        return [claim.name for claim in self.task.claims(self.probabilities)] if is_choice else []
+
+    @property
+    def value(self) -> float | None:
+        """What `predict` gives for `label`."""
+        return None if self.label is None else self.probabilities[self.class_names.index(self.label)]
 
     def to_dict(self) -> dict[str, Json]:
-        """The fields as JSON values, with the probabilities keyed by class."""
-        fields = {name: value for name, value in vars(self).items() if name != "class_names"}
-        return fields | {"probabilities": dict(zip(self.class_names, self.probabilities))}
+        """The fields as JSON values, with the answer in the task's own form."""
+        others = {name: value for name, value in vars(self).items() if name not in _ANSWER}
+        pair = {} if self.pair is None else {"first_text": self.pair[0], "second_text": self.pair[1]}
+        return {"text": self.text} | pair | self.task.fields(self.probabilities) | others
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +74,15 @@ class Explanation(Prediction):
     status: list[str]
     exact: list[bool]
     estimate_error: float | None
+
+    @property
+    def parts(self) -> list[int]:
+        """For each token, 1 if it is in the second text of a pair, and otherwise 0."""
+        first_end = len(self.text if self.pair is None else self.pair[0])
+        return [0 if start < first_end else 1 for start, _ in self.spans]
+
+    def to_dict(self) -> dict[str, Json]:
+        return super().to_dict() | ({} if self.pair is None else {"parts": self.parts})
 
     def _repr_html_(self) -> str | None:
         return Explanations([self])._repr_html_()

@@ -4,9 +4,9 @@ import pytest
 import samples
 
 # Each part imports only from the parts before it.
-ORDER = ["types", "errors", "settings", "registry", "tasks"]
+ORDER = ["types", "errors", "settings", "registry"]
 ORDER += ["printing", "progress", "memory", "storage", "downloads", "user_code", "devices", "batching"]
-ORDER += ["jaxprs", "attention", "polynomials", "occlusion", "tables", "text"]
+ORDER += ["jaxprs", "attention", "polynomials", "occlusion", "tables", "tasks", "text"]
 ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
 ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]
 PACKAGE = samples.ROOT / "sentjax"

@@ -1,7 +1,10 @@
 """What a classifier says of each row of a data set, and which of its answers are wrong."""
 
+import functools
+
 import numpy as np
 
+from sentjax.analysis.lenses import Lens
 from sentjax.datasets import Examples
 from sentjax.explanation import Prediction
 
@@ -9,11 +12,12 @@ from sentjax.explanation import Prediction
 class AnswerSheet:
     """Arrays with an entry for each row, filled in by `record` in any order.
 
-    `predicted` is a class's number, or -1 for a row that is blank or got no answer. `confidence` is its probability.
+    `predicted` is the number of the lens's leading class, or -1 for a row that is blank or got no answer. `confidence`
+    is its probability.
     """
 
-    def __init__(self, examples: Examples) -> None:
-        self.labels = examples.labels
+    def __init__(self, examples: Examples, lens: Lens) -> None:
+        self.labels, self.labelled, self.lens = examples.labels, examples.labelled, lens
         self.predicted = np.full(len(examples), -1)
         self.confidence = np.zeros(len(examples))
         self.probabilities = np.zeros((len(examples), len(examples.class_names)))
@@ -23,26 +27,42 @@ class AnswerSheet:
         if prediction.note:
             self.notes[row] = prediction.note
         if prediction.label is not None and prediction.text.strip():
-            self.predicted[row] = prediction.class_names.index(prediction.label)
-            self.confidence[row] = prediction.probability
+            self.predicted[row] = self.lens.leader(prediction)
+            self.confidence[row] = self.lens.confidence(prediction)
             self.probabilities[row] = prediction.probabilities
+            vars(self).pop("given", None)
+
+    @functools.cached_property
+    def given(self) -> np.ndarray:
+        """[rows, classes]: the classes of each answer."""
+        return self.lens.given(self.probabilities) & (self.predicted >= 0)[:, None]
+
+    @functools.cached_property
+    def true(self) -> np.ndarray:
+        """[rows, classes]: the classes of each label."""
+        return self.lens.true(self.labels) & self.labelled[:, None]
 
     @property
     def judged(self) -> np.ndarray:
         """Which rows have both a label and an answer. All metrics are of these."""
-        return (self.labels >= 0) & (self.predicted >= 0)
+        return self.labelled & (self.predicted >= 0)
 
     @property
     def right(self) -> np.ndarray:
-        return self.judged & (self.labels == self.predicted)
+        return self.judged & self.lens.right(self.labels, self.probabilities)
 
-    def is_wrong(self, row: int) -> bool:
-        return bool(self.labels[row] >= 0 and self.predicted[row] not in (-1, self.labels[row]))
+    def gravity(self, row: int) -> float | None:
+        """How bad a row's answer is, or None if it is not wrong."""
+        case = self.labels[row : row + 1], self.probabilities[row : row + 1]
+        if not self.labelled[row] or self.predicted[row] < 0 or self.lens.right(*case)[0]:
+            return None
+        return float(self.lens.gravity(*case)[0])
 
     def mistakes(self) -> list[int]:
-        """The rows with a wrong answer, the most confident first."""
+        """The rows with a wrong answer, the worst first."""
         rows = np.flatnonzero(self.judged & ~self.right)
-        return rows[np.argsort(-self.confidence[rows], kind="stable")].tolist()
+        gravity = self.lens.gravity(self.labels[rows], self.probabilities[rows])
+        return rows[np.argsort(-gravity, kind="stable")].tolist()
 
     def doubts(self) -> list[int]:
         """The rows that the classifier could read, the least confident first."""

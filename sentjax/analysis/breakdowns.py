@@ -23,10 +23,10 @@ def mix(answers: AnswerSheet, members: np.ndarray) -> Mix:
     """Of the rows that are true in `members`."""
 
     def shares(classes: np.ndarray) -> list[Share]:
-        return [share(classes == number) for number in range(answers.probabilities.shape[1])] if len(classes) else []
+        return [share(is_member) for is_member in classes.T] if len(classes) else []
 
-    predicted = answers.predicted[members & (answers.predicted >= 0)]
-    return Mix(int(members.sum()), shares(predicted), shares(answers.labels[members & answers.judged]))
+    predicted = answers.given[members & (answers.predicted >= 0)]
+    return Mix(int(members.sum()), shares(predicted), shares(answers.true[members & answers.judged]))
 
 
 @dataclasses.dataclass(frozen=True)

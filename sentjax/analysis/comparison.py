@@ -14,6 +14,7 @@ from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
 from sentjax.errors import UserError
 from sentjax.tables import meaning
+from sentjax.text.pairs import Text
 from sentjax.types import Json
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,7 @@ def _targets(first: Classifier, second: Classifier, texts: Sequence[str], given:
     if given:
         (wanted,) = given
         names = [next((name for name in classes if meaning(name) == meaning(wanted)), wanted)] * len(texts)
-    elif len(classes) == 2:
+    elif first.task.opposed:
         names = [first.class_names[1]] * len(texts)
     else:
         names = [prediction.label or first.class_names[0] for prediction in first.predictions(texts)]
@@ -135,7 +136,7 @@ def _targets(first: Classifier, second: Classifier, texts: Sequence[str], given:
 def compare(
     first: Classifier,
     second: Classifier,
-    texts: Iterable[str],
+    texts: Iterable[Text],
     *,
     target: str | Sequence[str] | None = None,
     scale: str | None = None,

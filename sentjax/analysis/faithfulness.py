@@ -76,7 +76,7 @@ def lime(classifier: Classifier, text: str, samples: int = 5000) -> list[float]:
 
     def rises(texts: list[str]) -> np.ndarray:
         changed_GC = classifier.logits([classifier.read(changed) for changed in texts])
-        return -falls(task, logits_C, changed_GC, int(logits_C.argmax()), task.scales[0])[:, None]
+        return -falls(task, logits_C, changed_GC, int(task.leader(logits_C)), task.scales[0])[:, None]
 
     explainer = LimeTextExplainer(split_expression=lambda _: words, bow=False, feature_selection="none", random_state=0)
     (weights,) = explainer.explain_instance(text, rises, labels=[0], num_samples=samples).as_map().values()
@@ -106,7 +106,7 @@ def erasure(classifier: Classifier, reading: Reading, scores_W: np.ndarray) -> d
     logits = classifier.logits([classifier.hide(reading, words) for words in hidden])
     measured: dict[str, float] = {}
     for scale in classifier.task.scales:
-        fallen = falls(classifier.task, logits[0], logits[1:], int(logits[0].argmax()), scale)
+        fallen = falls(classifier.task, logits[0], logits[1:], int(classifier.task.leader(logits[0])), scale)
         without, only = fallen.reshape(2, len(SHARES)).mean(axis=1)
         measured |= {f"comprehensiveness_{scale}": without, f"sufficiency_{scale}": only}
     return measured
@@ -126,7 +126,7 @@ def _evidence(texts: Examples | Sequence[str], row: int, prediction: Prediction)
     """Evidence supports a text's label, so there is none for a wrong prediction."""
     if not isinstance(texts, Examples) or "evidence" not in texts.columns:
         return ()
-    return texts.columns["evidence"][row] if prediction.label == texts.class_names[texts.labels[row]] else ()
+    return texts.columns["evidence"][row] if [prediction.label] == texts.spelt([row]) else ()
 
 
 def _measure(

@@ -101,9 +101,9 @@ def group_column(values: Sequence[Cell], most_values: int = _MOST_VALUES) -> Gro
     return _grouping([*(cell or EMPTY for cell in kept), OTHERS], groups)
 
 
-def _restates(grouping: Grouping, labels: np.ndarray) -> bool:
-    pairs = set(zip(grouping.groups.tolist(), labels.tolist()))
-    return len(pairs) == len(grouping.names) == len(np.unique(labels))
+def _restates(grouping: Grouping, examples: Examples) -> bool:
+    labels = examples.spelt(range(len(examples)))
+    return len(set(zip(grouping.groups.tolist(), labels))) == len(grouping.names) == len(set(labels))
 
 
 def _column_named(name: str, columns: Sequence[str]) -> str:
@@ -138,7 +138,7 @@ def group_columns(examples: Examples, by: Sequence[str]) -> Columns:
                 raise UserError(f"The column {name!r} makes no groups, so choose another: {reason}.") from None
             left_out[name] = str(reason)
             continue
-        if name in chosen or not _restates(grouping, examples.labels):
+        if name in chosen or not _restates(grouping, examples):
             groupings[name] = grouping
         elif not set(grouping.names) <= {*examples.class_names, EMPTY}:  # The labels themselves are not left out.
             left_out[name] = "it only restates the label"

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sentjax.analysis.answers import AnswerSheet
+from sentjax.analysis.lenses import Lens, lens_for
 from sentjax.classifiers import Classifier
 from sentjax.datasets import Examples
 from sentjax.explanation import Explanation
 from sentjax.progress import progress
+from sentjax.render.captions import verdict
 from sentjax.render.marks import shortened
-from sentjax.text import units
+from sentjax.text import pairs, units
 
 MOST_SENTENCES = 40  # Of a text with more, only those whose words most support the wrong answer are tried.
 _TEXTS_AT_ONCE = 1024
@@ -25,33 +27,37 @@ _CLOSING = re.compile(r"[\"'”’)）]*(?: ?[.!?。！？…।؟]+[\"'”’)�
 class Mistake(Explanation):
     """The explanation of a text whose label is `truth`.
 
-    With the sentence `fix` deleted from `fix_span`, the classifier answers `truth`, at `fix_probability`. All three are
-    None if deleting no single sentence does that.
+    With the sentence `fix` deleted from `fix_span`, the classifier is right: `fix_answer` is its verdict, and
+    `fix_probability` that of its label. All four are None if deleting no single sentence does that.
     """
 
     truth: str
     fix: str | None
     fix_span: tuple[int, int] | None
     fix_probability: float | None
+    fix_answer: str | None
 
     def remark(self) -> str:
         if self.fix is None:
             return f"Labelled {self.truth}. No single sentence's removal puts it right."
-        answer = f"{self.truth} (p = {self.fix_probability:.3f})"
-        return f"Labelled {self.truth}. It becomes {answer} without the sentence “{shortened(self.fix, 300)}”"
+        sentence = shortened(self.fix, 300)
+        return f"Labelled {self.truth}. It becomes {self.fix_answer} without the sentence “{sentence}”"
 
 
 def mistaken_rows(classifier: Classifier, examples: Examples) -> list[int]:
     """Classifies the examples, and gives the rows that it gets wrong, the most confident first."""
-    answers = AnswerSheet(examples)
+    answers = AnswerSheet(examples, lens_for(classifier, examples))
     for row, prediction in enumerate(classifier.predictions(progress(examples.texts, "Predicting", unit="text"))):
         answers.record(row, prediction)
     return answers.mistakes()
 
 
 class _Case(NamedTuple):
+    """`labels` holds the text's own, as `Examples` does."""
+
     explanation: Explanation
     truth: str
+    labels: np.ndarray
 
 
 class _Deletion(NamedTuple):
@@ -62,11 +68,14 @@ class _Deletion(NamedTuple):
     end: int
 
 
-def _blame(explanation: Explanation, starts: np.ndarray) -> np.ndarray:
-    """For the sentences that start at these characters, how much their tokens support the answer."""
+def _blame(case: _Case, starts: np.ndarray) -> np.ndarray:
+    """For the sentences that start at these characters, how much their tokens draw the answer from its label."""
+    explanation = case.explanation
     sentences = np.searchsorted(starts[1:], [start for start, _ in explanation.spans], side="right")
     sums = np.bincount(sentences, explanation.scores, minlength=len(starts))
-    return sums if explanation.target == explanation.label else -sums
+    target = explanation.class_names.index(explanation.target)
+    is_too_high = explanation.probabilities[target] > explanation.task.soft_labels(case.labels)[0, target]
+    return sums if is_too_high else -sums
 
 
 def _deletions(classifier: Classifier, number: int, case: _Case) -> Iterator[_Deletion]:
@@ -77,26 +86,36 @@ def _deletions(classifier: Classifier, number: int, case: _Case) -> Iterator[_De
     if len(groups) < 2:
         return
     starts, ends = reading.spans[groups[:, 0], 0], reading.spans[groups[:, 1] - 1, 1]
-    tried = np.argsort(-_blame(case.explanation, starts), kind="stable")[:MOST_SENTENCES]
+    tried = np.argsort(-_blame(case, starts), kind="stable")[:MOST_SENTENCES]
     for start, end in zip(starts[tried].tolist(), ends[tried].tolist()):
         closing = _CLOSING.match(text, end)
         yield _Deletion(number, start, closing.end() if closing else end)
 
 
-def _with_fixes(classifier: Classifier, cases: Sequence[_Case]) -> list[Mistake]:
+def _with_fixes(classifier: Classifier, lens: Lens, cases: Sequence[_Case]) -> list[Mistake]:
     mistakes = [
-        Mistake(**vars(case.explanation), truth=case.truth, fix=None, fix_span=None, fix_probability=None)
+        Mistake(
+            **vars(case.explanation), truth=case.truth, fix=None, fix_span=None, fix_probability=None, fix_answer=None
+        )
         for case in cases
     ]
     deletions = [deletion for number, case in enumerate(cases) for deletion in _deletions(classifier, number, case)]
     texts = [mistake.text for mistake in mistakes]
-    shorter = classifier.predictions(texts[case][:start] + texts[case][end:] for case, start, end in deletions)
+    shorter = classifier.predictions(pairs.without(texts[case], start, end) for case, start, end in deletions)
+    least_miss = [np.inf] * len(cases)
     for prediction, (case, start, end) in zip(shorter, progress(deletions, "Deleting sentences")):
         best = mistakes[case]
-        is_right = prediction.label == best.truth and prediction.note in (None, best.note)
-        if is_right and (prediction.probability or 0) > (best.fix_probability or 0):
+        if prediction.label is None or prediction.note not in (None, best.note):
+            continue
+        outcome = cases[case].labels, np.array([prediction.probabilities])
+        if lens.right(*outcome)[0] and lens.misses(*outcome)[0] < least_miss[case]:
+            least_miss[case] = lens.misses(*outcome)[0]
             mistakes[case] = dataclasses.replace(
-                best, fix=best.text[start:end], fix_span=(start, end), fix_probability=prediction.probability
+                best,
+                fix=best.text[start:end],
+                fix_span=(start, end),
+                fix_probability=prediction.probability,
+                fix_answer=verdict(prediction),
             )
     return mistakes
 
@@ -105,6 +124,7 @@ def as_mistakes(
     classifier: Classifier, examples: Examples, rows: Sequence[int], explanations: Iterable[Explanation]
 ) -> Iterator[Mistake]:
     """Streams the explanations of `rows` as mistakes. Each sentence is really deleted, and the rest classified anew."""
-    cases = map(_Case, explanations, (examples.class_names[examples.labels[row]] for row in rows))
+    lens, truths = lens_for(classifier, examples), map(str, examples.spelt(rows))
+    cases = map(_Case, explanations, truths, (examples.labels[row : row + 1] for row in rows))
     while batch := list(itertools.islice(cases, _TEXTS_AT_ONCE)):
-        yield from _with_fixes(classifier, batch)
+        yield from _with_fixes(classifier, lens, batch)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sentjax.analysis.lenses import Lens
 from sentjax.explanation import Explanation
 from sentjax.text import Status
 
@@ -30,10 +31,11 @@ class ScoredTexts:
     """Text number n is row `rows[n]` of the data, and has the tokens from `offsets[n]` up to `offsets[n + 1]`.
 
     Its scores support the class `targets[n]`. Each token has its place in `vocabulary`, the start and end of its
-    characters, a score, a `Status`, and whether the score is exact.
+    characters, a score, a `Status`, and whether the score is exact. `opposed` is as for a `Task`.
     """
 
     class_names: tuple[str, ...]
+    opposed: bool
     vocabulary: list[str]
     rows: np.ndarray
     offsets: np.ndarray
@@ -77,17 +79,17 @@ class ScoredTexts:
     def towards(self, target: int) -> np.ndarray:
         """[N]: the factor that makes a text's scores those for the class `target`, or 0 if they say nothing of it.
 
-        Of two classes, a score for one is minus the score for the other, so every text counts for both.
+        Of two opposed classes, a score for one is minus the score for the other, so every text counts for both.
         """
-        otherwise = -1 if len(self.class_names) == 2 else 0
+        otherwise = -1 if self.opposed else 0
         return np.where(self.targets == target, 1, otherwise).astype(np.float32)
 
 
 class Collector:
     """Gathers a stream of explanations into `ScoredTexts`."""
 
-    def __init__(self, class_names: Sequence[str]) -> None:
-        self._class_names = tuple(class_names)
+    def __init__(self, lens: Lens) -> None:
+        self._lens, self._class_names = lens, lens.shown.class_names
         self._spellings: dict[str, int] = collections.defaultdict(itertools.count().__next__)
         self._rows: list[int] = []
         self._targets: list[int] = []
@@ -99,6 +101,7 @@ class Collector:
         self._exact = bytearray()
 
     def add(self, row: int, explanation: Explanation) -> None:
+        explanation = self._lens.recast(explanation)
         self._rows.append(row)
         self._targets.append(-1 if explanation.target is None else self._class_names.index(explanation.target))
         self._offsets.append(self._offsets[-1] + len(explanation.tokens))
@@ -113,6 +116,7 @@ class Collector:
         term_of = [vocabulary.setdefault(fold(spelling), len(vocabulary)) for spelling in self._spellings]
         return ScoredTexts(
             class_names=self._class_names,
+            opposed=self._lens.shown.opposed,
             vocabulary=list(vocabulary),
             rows=np.array(self._rows, np.int32),
             offsets=np.array(self._offsets),

@@ -71,6 +71,11 @@ class Summary:
         return len(self.tally.scored)
 
     @property
+    def right_share(self) -> float:
+        """Of the rows with both a label and an answer, which there must be."""
+        return float(self.answers.right.sum() / self.answers.judged.sum())
+
+    @property
     def periods(self) -> str | None:
         """The first column of `by` that holds dates. The groups of the others are followed through it."""
         return _first_dated(list(self.by), self.groupings)
@@ -118,6 +123,8 @@ def _check(examples: Examples, classifier: Classifier, phrases: int, minutes: fl
         raise UserError("There are no texts to report on; give at least one.")
     if examples.class_names != classifier.class_names:
         raise UserError(f"The examples' classes are not {', '.join(classifier.class_names)}; load them with those.")
+    if examples.labelling is not classifier.task.labelling:
+        raise UserError(f"The examples are not for the model's task; load them with task={classifier.task.name!r}.")
     if phrases < 0:
         raise UserError(f"Phrases cannot come from {phrases} texts; give 0 or more.")
     check_minutes(minutes)
@@ -140,15 +147,17 @@ def summarize(
     _check(examples, classifier, phrases, minutes)
     columns = groupings.group_columns(examples, [by] if isinstance(by, str) else by)
     survey = Surveyor(classifier, examples, minutes).survey(phrases)
-    names, answers = classifier.class_names, survey.answers
+    answers, lens = survey.answers, survey.answers.lens
+    names = lens.shown.class_names
     words, pairs, finder = Tally(survey.words), Tally(survey.phrases), RunFinder(survey.words, examples.texts)
     found = {_LENGTH: groupings.ranges(survey.lengths)} | columns.groupings
     judged, right = answers.judged, answers.right
     metrics, calibration, accuracies = None, None, {}
     if judged.any():
-        calibration = slices.calibration(answers.confidence[judged], right[judged], len(names))
         metrics = classifier.task.metrics(examples.labels[judged], answers.probabilities[judged])
-        metrics["calibration_error"] = calibration.error
+        if not lens.worded:
+            calibration = slices.calibration(answers.confidence[judged], right[judged], len(names))
+            metrics["calibration_error"] = calibration.error
         accuracies = {name: slices.accuracy_by(grouping, judged, right) for name, grouping in found.items()}
     return Summary(
         name=classifier.name,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentjax.analysis.answers import AnswerSheet
+from sentjax.analysis.lenses import lens_for
 from sentjax.analysis.mistakes import as_mistakes
 from sentjax.analysis.pacing import AIM_MINUTES, Pace
 from sentjax.analysis.scored import Collector, ScoredTexts
@@ -67,9 +68,9 @@ class Surveyor:
         self._limit = 60 * (minutes or LIMIT_MINUTES)
         self._pace = Pace([classifier], examples.texts, _WORDS_SHARE * self._aim, hurried=0)
         self._order: list[int] = np.random.default_rng(0).permutation(len(examples)).tolist()
-        self._answers = AnswerSheet(examples)
+        self._answers = AnswerSheet(examples, lens_for(classifier, examples))
         self._lengths = np.zeros(len(examples))
-        self._is_labelled = bool((examples.labels >= 0).any())
+        self._is_labelled = bool(examples.labelled.any())
 
     def _explain(self, rows: Iterable[int], exact: int | None) -> Iterator[Explanation]:
         return self._classifier.explanations((self._texts[row] for row in rows), exact=exact)
@@ -86,10 +87,9 @@ class Surveyor:
             self._lengths[row] = len(explanation.tokens)
             if len(explanation.text) > _LONGEST_CASE:
                 continue
-            if not self._is_labelled:
-                yield -self._answers.confidence[row], row, explanation
-            elif self._answers.is_wrong(row):
-                yield self._answers.confidence[row], row, explanation
+            interest = self._answers.gravity(row) if self._is_labelled else -self._answers.confidence[row]
+            if interest is not None:
+                yield interest, row, explanation
 
     def _predict(self, rows: Sequence[int]) -> None:
         predictions = self._classifier.predictions(self._texts[row] for row in rows)
@@ -99,7 +99,7 @@ class Surveyor:
                 self._lengths[row] = len(self._classifier.read(self._texts[row]).spans)
 
     def _phrases(self, count: int) -> ScoredTexts:
-        pairs = Collector(self._classifier.class_names)
+        pairs = Collector(self._answers.lens)
         rows, limit = _within(self._order[:count], self._texts, _PHRASE_CHARACTERS), _PHRASES_SHARE * self._aim
         for row, explanation in self._pace.run("Explaining phrases", self._explain_pairs, rows, limit):
             pairs.add(row, explanation)
@@ -133,7 +133,7 @@ class Surveyor:
         return Estimates(len(rows), len(errors), float(np.mean(errors)), float(np.mean(sizes)))
 
     def survey(self, phrase_texts: int) -> Survey:
-        collector = Collector(self._classifier.class_names)
+        collector = Collector(self._answers.lens)
         kept = {row: explanation for _, row, explanation in heapq.nlargest(_CASES, self._likely_cases(collector))}
         words, total = collector.result(), len(self._order)
         if len(words) < total:

@@ -17,6 +17,7 @@ _EXHAUSTIVE = 8  # With no more words than this, every set is tried.
 class Counterfactual(Prediction):
     """A prediction, and words that change it to `new_label` when they are all replaced by `mask`.
 
+    Of several labels they take away `label`, and `new_label` is "not" and its name.
     Putting back any one of them restores `label`. `tokens` and `spans` are parallel, and in the text's order.
     If no such words were found they are empty, `new_label` and `new_probability` are None, and `note` says why.
     """
@@ -112,17 +113,19 @@ def _not_found(reading: Reading, words: int, limit: int) -> str:
 def find(subject: Subject, prediction: Prediction, reading: Reading, limit: int) -> Counterfactual:
     """A counterfactual of at most `limit` words to the prediction for a text."""
     search = _Search(subject, reading, prediction.class_names.index(prediction.label), limit)
+    if not prediction.labels:
+        return Counterfactual.none(prediction, subject.mask, "The text is given no label, so there is none to lose.")
     words = np.flatnonzero(reading.slots[:, 0] < reading.slots[:, 1]).tolist()
     hidden = search.smallest(words) if len(words) <= _EXHAUSTIVE else search.prune(search.grow(words))
     logits_C = search.logits([hidden])[0]
     if search.margins(logits_C) >= 0:
         return Counterfactual.none(prediction, subject.mask, _not_found(reading, len(words), limit))
-    best = int(logits_C.argmax())
+    instead = subject.task.instead(logits_C, search.label)
     spans = [(start, end) for start, end in reading.spans[hidden].tolist()]
     return Counterfactual(
         **vars(prediction),
-        new_label=prediction.class_names[best],
-        new_probability=float(subject.task.probabilities(logits_C)[best]),
+        new_label=instead.name,
+        new_probability=instead.number,
         mask=subject.mask,
         tokens=[prediction.text[start:end] for start, end in spans],
         spans=spans,

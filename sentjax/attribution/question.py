@@ -97,7 +97,7 @@ class Question:
     def target_for(self, task: Task, logits_C: np.ndarray) -> int:
         """The number of the class to explain in a text with these logits."""
         target = self.target_of(task)
-        return int(logits_C.argmax()) if target is None else target
+        return int(task.leader(logits_C)) if target is None else target
 
     def aim(self, task: Task) -> Aim | None:
         """What estimates are for, or None if scores are to be exact."""

@@ -80,11 +80,13 @@ class Subject(Protocol):
 
 def finite(logits: np.ndarray, least_chance: float = _LEAST_CHANCE) -> np.ndarray:
     """The logits of a text and its variants, with each impossible class made less likely than any other, but not by
-    so much that it would swamp the other scores."""
-    impossible = np.isneginf(logits)
-    if not impossible.any():
+    so much that it would swamp the other scores. A label that is certain is treated likewise."""
+    if not np.isinf(logits).any():
         return logits
-    return np.where(impossible, min(np.log(least_chance), logits[~impossible].min() - np.log(2)), logits)
+    others = logits[np.isfinite(logits)]
+    floor = min(np.log(least_chance), others.min(initial=0) - np.log(2))
+    ceiling = max(-np.log(least_chance), others.max(initial=0) + np.log(2))
+    return logits.clip(floor, ceiling)
 
 
 def falls(task: Task, logits_C: np.ndarray, hidden_GC: np.ndarray, target: int, scale: str) -> np.ndarray:

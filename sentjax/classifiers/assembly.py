@@ -94,7 +94,7 @@ def assemble(
         task: a name in `sentjax.tasks.TASKS`.
         engine: as for `sentjax.occlude`.
     """
-    names = class_names_in_order(class_names)
+    names = class_names_in_order(class_names, TASKS[task].fewest_outputs)
     tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
     if isinstance(tokenizer, Reader) and mask_id is not None:
         raise UserError("A Reader has a mask_id of its own; leave this one out.")

@@ -23,6 +23,7 @@ from sentjax.runs import Run
 from sentjax.tasks import Task
 from sentjax.text import MAX_CHARACTERS, Reading, units
 from sentjax.text.interface import Reader
+from sentjax.text.pairs import Pair, Text, checked_text
 from sentjax.types import Tree, Variables
 
 Spans = Sequence[tuple[int, int]]
@@ -30,6 +31,8 @@ Spans = Sequence[tuple[int, int]]
 
 class Classifier:
     """Predicts and explains. Wherever texts are expected, a lone string counts as a list of one.
+
+    A tuple of two strings inside the list is a pair, which the model reads together.
 
     It pickles by value, with its weights, so it can be sent to other processes and machines.
     """
@@ -69,8 +72,8 @@ class Classifier:
             raise AttributeError(f"{self.name} is a plain function, with no model or weights to show.")
         return self.backend
 
-    def predict(self, texts: Iterable[str]) -> np.ndarray:
-        """Probabilities, [texts, classes]. It warns once if the model knows no word of some texts."""
+    def predict(self, texts: Iterable[Text]) -> np.ndarray:
+        """Probabilities, or in regression values, [texts, classes]. It warns if it knows no word of some texts."""
         rows, unknown = [], 0
         for prediction in self.predictions(texts):
             if prediction.label is None:
@@ -85,12 +88,12 @@ class Classifier:
             )
         return np.array(rows).reshape(-1, len(self.class_names))
 
-    def predictions(self, texts: Iterable[str]) -> Iterator[Prediction]:
+    def predictions(self, texts: Iterable[Text]) -> Iterator[Prediction]:
         """Streams one record a text, in order."""
         return (records.prediction(self, *row) for row in self._stream(texts, self.logits))
 
     def explain(
-        self, texts: Iterable[str], spans: Sequence[Spans] | None = None, **question: Unpack[QuestionFields]
+        self, texts: Iterable[Text], spans: Sequence[Spans] | None = None, **question: Unpack[QuestionFields]
     ) -> list[Explanation]:
         """One explanation a text. The keywords are the fields of `Question`.
 
@@ -108,7 +111,7 @@ class Classifier:
         rows = zip(listed, jobs, self._score(jobs, asked))
         return Explanations(records.explanation(self, text, job, scored, asked, "span") for text, job, scored in rows)
 
-    def explanations(self, texts: Iterable[str], **question: Unpack[QuestionFields]) -> Iterator[Explanation]:
+    def explanations(self, texts: Iterable[Text], **question: Unpack[QuestionFields]) -> Iterator[Explanation]:
         """Streams what `explain` returns, in order and in bounded memory."""
         asked = self._question(question)
 
@@ -120,15 +123,20 @@ class Classifier:
         return (records.explanation(self, row.text, *row.result, asked, asked.unit) for row in rows)
 
     def counterfactual(
-        self, texts: Iterable[str], max_words: int = 100, punctuation: bool = False
+        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False
     ) -> list[Counterfactual]:
         """For each text, a small set of words whose hiding changes the prediction, or a note that none was found."""
         return list(self.counterfactuals(texts, max_words, punctuation))
 
     def counterfactuals(
-        self, texts: Iterable[str], max_words: int = 100, punctuation: bool = False
+        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False
     ) -> Iterator[Counterfactual]:
         """Streams what `counterfactual` returns."""
+        if not self.task.discrete:
+            raise UserError(
+                f"{self.name} answers with a number, which hiding any word changes, so it has no counterfactuals; "
+                "explain it, and each score says by how much."
+            )
         if max_words < 1:
             raise UserError(f"A counterfactual needs at least 1 word, not {max_words}; raise max_words.")
 
@@ -140,18 +148,21 @@ class Classifier:
 
         return map(find, self._stream(texts, self.logits, punctuation))
 
-    def seconds(self, texts: Sequence[str], **question: Unpack[QuestionFields]) -> float | None:
+    def seconds(self, texts: Sequence[Text], **question: Unpack[QuestionFields]) -> float | None:
         """Roughly how long exact occlusion of the texts will take, if estimates would be much faster. Else None."""
         asked, sample = self._question(question), texts[:: 1 + len(texts) // 200]
-        jobs = [_job(self._read_within_limit(text, asked.punctuation), asked) for text in sample]
+        jobs = [_job(self._read_within_limit(text, asked.punctuation), asked) for text in streaming.strings(sample)]
         seconds = self.backend.seconds(self.reader, jobs)
         return seconds and seconds * len(texts) / len(sample)
 
     # What methods of explanation build on.
 
-    def read(self, text: str, punctuation: bool = False) -> Reading:
+    def read(self, text: Text, punctuation: bool = False) -> Reading:
         """Finds a text's words and its ids. With `punctuation`, every mark that the model reads is a word."""
-        return self.reader.read(text, punctuation)
+        whole = checked_text(text, "The text")
+        if isinstance(whole, Pair):
+            return self.reader.read_pair(whole, punctuation)
+        return self.reader.read(whole, punctuation)
 
     def logits(self, readings: Sequence[Reading]) -> np.ndarray:
         """[texts, classes], in float64."""
@@ -191,7 +202,7 @@ class Classifier:
         return self.read(text if len(text) <= MAX_CHARACTERS else "", punctuation)
 
     def _stream(
-        self, texts: Iterable[str], compute: Callable[[Sequence[Reading]], Iterable[Result]], punctuation: bool = False
+        self, texts: Iterable[Text], compute: Callable[[Sequence[Reading]], Iterable[Result]], punctuation: bool = False
     ) -> Iterator[Computed[Result]]:
         read = functools.partial(self._read_within_limit, punctuation=punctuation)
         return streaming.stream(streaming.strings(texts), read, compute, self.backend.economy.texts)
@@ -206,7 +217,8 @@ class Classifier:
 
 
 def _job(reading: Reading, question: Question) -> Job:
-    return Job(reading, units.groups(reading, question.unit, question.size, question.stride))
+    groups = units.groups(reading, question.unit, question.size, question.stride)
+    return Job(reading, groups[:0] if reading.refusal else groups)
 
 
 def _span_array(spans: Spans) -> np.ndarray:

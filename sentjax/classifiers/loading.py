@@ -104,5 +104,5 @@ def load(
     if opened.finished:
         chosen = variables if epoch is None else opened.variables()  # The probe is of the chosen weights.
         check_probe(opened, model, chosen, reader.vocab_size)
-    task = TASKS[opened.task](tuple(opened.class_names))
+    task = opened.restore_task()
     return Classifier(reader, Predictor(model, variables, engine), task, name=str(run), run=opened)

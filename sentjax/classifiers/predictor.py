@@ -49,7 +49,8 @@ class _Outcome:
 
     def __call__(self, target: jax.Array, others_C: jax.Array, share: jax.Array, logits_C: jax.Array) -> jax.Array:
         logits_C = others_C + share * logits_C
-        return self.task.outcome(logits_C, jnp.where(target < 0, logits_C.argmax(), target), self.task.scales[0])
+        target = jnp.where(target < 0, self.task.leader(logits_C), target)
+        return self.task.outcome(logits_C, target, self.task.scales[0])
 
 
 class Predictor(Backend):
@@ -174,8 +175,9 @@ class Predictor(Backend):
         occluder, parts = self.occluder(reader), lay_out(self, reader, jobs)
         others = np.zeros((len(parts), self.num_classes), np.float32)
         shares = np.ones(len(parts), np.float32)
+        has_one_direction = task.opposed or self.num_classes == 1  # Then a window needs nothing of the others.
         for numbers in by_text(parts, len(jobs)):
-            if len(numbers) > 1 and self.num_classes > 2:  # With two classes, every window has the same direction.
+            if len(numbers) > 1 and not has_one_direction:
                 logits_WC = self.run([_model_inputs(parts[number].row) for number in numbers])
                 shares[numbers] = 1 / len(numbers)
                 others[numbers] = (logits_WC.sum(axis=0) - logits_WC) / len(numbers)

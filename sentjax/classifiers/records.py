@@ -1,5 +1,7 @@
 """Turns logits and scores into the records that users get."""
 
+import math
+
 import numpy as np
 
 from sentjax.attribution import METHODS, Question
@@ -7,7 +9,7 @@ from sentjax.attribution.methods import Scores
 from sentjax.attribution.subject import Job, Subject
 from sentjax.errors import UserError
 from sentjax.explanation import Explanation, Prediction
-from sentjax.text import MAX_CHARACTERS, Reading, Status
+from sentjax.text import MAX_CHARACTERS, Pair, Reading, Status
 
 TOO_COSTLY = (
     "The text is too long for a model that reads it all again for each word; "
@@ -24,6 +26,8 @@ def obstacle(text: str, reading: Reading) -> str | None:
     """Why a text can have no scores, if it cannot."""
     if len(text) > MAX_CHARACTERS:
         return TOO_LONG
+    if reading.refusal:
+        return reading.refusal
     if not len(reading.spans):
         return NO_WORDS
     return None if reading.familiar else NONE_KNOWN
@@ -31,12 +35,16 @@ def obstacle(text: str, reading: Reading) -> str | None:
 
 def prediction(subject: Subject, text: str, reading: Reading, logits_C: np.ndarray) -> Prediction:
     task, note = subject.task, obstacle(text, reading)
-    if note == TOO_LONG:
-        return Prediction(text, None, None, task.class_names, [], note)
-    if not np.isfinite(logits_C.max()):
+    pair = (text.first, text.second) if isinstance(text, Pair) else None
+    if note == TOO_LONG or reading.refusal:
+        return Prediction(text, None, None, task.class_names, [], note, task=task, pair=pair)
+    with np.errstate(invalid="ignore"):
+        probabilities = task.probabilities(logits_C).tolist()
+    if not all(map(math.isfinite, probabilities)):
         raise UserError(f"{subject.name} gives no finite answer for {text!r:.60}; check its code and weights.")
-    probabilities, best = task.probabilities(logits_C).tolist(), int(logits_C.argmax())
-    return Prediction(text, task.class_names[best], probabilities[best], task.class_names, probabilities, note)
+    leader = int(task.leader(logits_C))
+    label, probability = task.class_names[leader], probabilities[leader] if task.discrete else None
+    return Prediction(text, label, probability, task.class_names, probabilities, note, task=task, pair=pair)
 
 
 def explanation(subject: Subject, text: str, job: Job, scored: Scores, question: Question, unit: str) -> Explanation:

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sentjax import tables
 from sentjax.errors import UserError
 from sentjax.text import Reading
+from sentjax.text.pairs import Text, checked_text
 
 Result = TypeVar("Result")
 
@@ -19,20 +20,17 @@ class Computed(NamedTuple, Generic[Result]):
     result: Result
 
 
-def strings(texts: Iterable[str]) -> Iterator[str]:
-    """The texts of a list, a stream or a data frame. A lone string counts as a list of one."""
+def strings(texts: Iterable[Text]) -> Iterator[str]:
+    """The texts of a list, a stream or a data frame. A lone string counts as a list of one.
+
+    A tuple inside the list becomes a `Pair`.
+    """
     if tables.is_frame(texts):
         texts = tables.texts_of_frame(texts)
     if isinstance(texts, Mapping | Set) or not isinstance(texts, Iterable):
         raise UserError(f"The texts are a {type(texts).__name__}; give a list of strings, or a data frame.")
-    return _checked([texts] if isinstance(texts, str) else texts)
-
-
-def _checked(texts: Iterable[str]) -> Iterator[str]:
-    for number, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise UserError(f"Text {number} is {text!r:.40}, not a string; convert it or leave it out.")
-        yield text
+    listed = [texts] if isinstance(texts, str) else texts
+    return (text if isinstance(text, str) else checked_text(text, f"Text {at}") for at, text in enumerate(listed))
 
 
 def _chunks(texts: Iterator[str], most: int) -> Iterator[list[str]]:

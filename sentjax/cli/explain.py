@@ -47,7 +47,9 @@ def define(flags: Flags) -> None:
     inputs.define_run(flags)
     inputs.define_texts(flags)
     absl_flags.DEFINE_string("target", None, "The class that positive scores support; by default the predicted.", flags)
-    absl_flags.DEFINE_string("scale", None, "log_odds, which is the default, or probability.", flags)
+    absl_flags.DEFINE_string(
+        "scale", None, "log_odds, which is the default, or probability. Regression has only value.", flags
+    )
     absl_flags.DEFINE_string("unit", "word", "What is hidden at once: word, phrase or sentence.", flags)
     define_words("size", 3, "The words in a phrase.")
     define_words("stride", 1, "The words from one phrase to the next.")
@@ -166,7 +168,7 @@ def _draw(flags: Flags, classifier: "Classifier", format: str) -> None:
         remarks = [_change(found) for found in _counterfactuals(flags, classifier, examples, rows).results]
     elif flags.only:
         remarks = [_remark(explanation) for explanation in explanations]
-    labels = [examples.class_names[label] if label >= 0 else None for label in examples.labels[rows]]
+    labels = examples.spelt(rows)
     provenance = render.Provenance(classifier.name, examples.name, len(examples), examples.cut_from)
     if flags.output:
         render.save(explanations, flags.output, format, remarks, labels=labels, provenance=provenance)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-READING = ("text_column", "label_column", "label_map", "encoding")  # These are also settings of a run.
+READING = ("text_column", "pair_column", "label_column", "label_map", "encoding")  # These are also settings of a run.
 TYPED = "--text"  # The name of examples that came from that flag.
 _FILE_FLAGS = (*READING, "lines")
 
@@ -82,6 +82,7 @@ def classifier(flags: Flags, engine: str = "auto") -> "Classifier":
 
 def define_reading(flags: Flags) -> None:
     absl_flags.DEFINE_string("text_column", None, "The name or number of a table's column of texts.", flags)
+    absl_flags.DEFINE_string("pair_column", None, "For pairs, the column of second texts.", flags)
     absl_flags.DEFINE_string("label_column", None, "The name or number of a table's column of labels.", flags)
     about = "The class of each label, as in 1,2=negative,3=,4,5=positive. Nothing after = leaves those rows out."
     absl_flags.DEFINE_string("label_map", None, about, flags)
@@ -97,6 +98,7 @@ def define_data(flags: Flags) -> None:
 
 def define_texts(flags: Flags) -> None:
     absl_flags.DEFINE_multi_string("text", [], "A text. Repeat the flag for more.", flags)
+    absl_flags.DEFINE_multi_string("pair", [], "The second text of a pair: one for each --text.", flags)
     absl_flags.DEFINE_string("input", None, "A table, a file with one text a line, or - for stdin.", flags)
     define_data(flags)
 
@@ -108,6 +110,8 @@ def source(flags: Flags, labelled: bool | None = None) -> str:
     if len(given) != 1:
         choices = ", ".join(f"--{name}=..." for name in names)
         raise UserError(f"Give exactly one of {choices}." if len(names) > 1 else f"Give {choices}.")
+    if "pair" in flags and flags.pair and len(flags.pair) != len(flags.text):
+        raise UserError("Give one --pair for each --text, or for a file, --pair_column.")
     if given == ["text"]:
         refuse_unused(flags, (*_FILE_FLAGS, "limit"), "to --text, only to a file")
     if labelled and (given == ["text"] or flags.lines):
@@ -116,7 +120,9 @@ def source(flags: Flags, labelled: bool | None = None) -> str:
     if labelled is False:
         refuse_unused(flags, ("label_column", "label_map"), "here, where no labels are read")
     if flags.lines:
-        refuse_unused(flags, ("text_column", "label_column", "label_map"), "with --lines, which gives no columns")
+        refuse_unused(
+            flags, ("text_column", "pair_column", "label_column", "label_map"), "with --lines, which gives no columns"
+        )
     return given[0]
 
 
@@ -135,10 +141,13 @@ def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "
 
     flag = source(flags, labelled)
     if flag == "text":
-        return Examples.of(flags.text, class_names=classifier.class_names, name=TYPED)
+        texts = list(zip(flags.text, flags.pair)) or flags.text
+        return Examples.of(texts, class_names=classifier.class_names, name=TYPED, task=classifier.task.name)
     name = str(flags[flag].value)
     options = _reading_options(flags, name)
-    found = load_examples(name, classifier.class_names, classifier.run, labelled=labelled, **options)
+    found = load_examples(
+        name, classifier.class_names, classifier.run, labelled=labelled, task=classifier.task.name, **options
+    )
     if flags.limit and flags.limit < len(found):
         found = dataclasses.replace(found.take(slice(flags.limit)), cut_from=len(found))
     seen = count_seen(found, classifier.run) if flag == "data" else None
@@ -150,13 +159,14 @@ def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "
 def arriving_examples(flags: Flags, classifier: "Classifier", same_columns: bool) -> Iterator["Examples"]:
     """The texts without labels: those of stdin batch by batch as they arrive, and any others at once.
 
-    An --output file appears only when it is whole, so stdin is then read at once too. `same_columns` is as for
-    `stream_stdin`.
+    An --output file appears only when it is whole, so stdin is then read at once too, as pairs are.
+    `same_columns` is as for `stream_stdin`.
     """
     from sentjax.datasets import Examples
     from sentjax.tables import stream_stdin
 
-    if flags.input != "-" or flags.output:
+    takes_pairs = flags.pair_column or (classifier.run and classifier.run.config.get("pair_column"))
+    if flags.input != "-" or flags.output or takes_pairs:
         yield examples(flags, classifier, labelled=False)
         return
     count = 0

@@ -21,8 +21,8 @@ def define(flags: inputs.Flags) -> None:
 
 
 def _line(prediction: "Prediction") -> str:
-    answer = ["-", "-"] if prediction.label is None else [prediction.label, f"{prediction.probability:.4f}"]
-    fields = [*answer, " ".join(prediction.text.split())]
+    texts = [" ".join(text.split()) for text in prediction.pair or [prediction.text]]
+    fields = [*prediction.task.cells(prediction.probabilities), *texts]
     if prediction.note:
         fields.append(prediction.note)
     return "\t".join(map(plain, fields))

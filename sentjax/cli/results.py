@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result", bound="Prediction")
 
+_BY_CLASS = {"probabilities": "probability", "values": "value"}  # A table has a column for each entry of these.
+
 
 @dataclasses.dataclass(frozen=True)
 class Answers(Generic[Result]):
@@ -61,8 +63,9 @@ class Tracker:
 def _record(examples: "Examples", row: int, result: "Prediction", format: str) -> dict[str, object]:
     fields = result.to_dict()
     if format in output.TABLES:
-        probabilities = fields.pop("probabilities")
-        fields |= {f"probability_{name}": probabilities.get(name) for name in result.class_names}
+        for field in _BY_CLASS.keys() & fields.keys():
+            by_class = fields.pop(field)
+            fields |= {f"{_BY_CLASS[field]}_{name}": by_class.get(name) for name in result.class_names}
     kept: dict[str, object] = {}
     for column, values in examples.columns.items():
         name = column

@@ -10,12 +10,13 @@ from absl import flags as absl_flags
 from sentjax.cli import evaluate, inputs, output, parsing, paths
 from sentjax.errors import UserError
 
-_SHORTCUTS = ("model", "data", "epochs", "start_from", *inputs.READING)
+_SHORTCUTS = ("model", "data", "task", "epochs", "start_from", *inputs.READING)
 
 
 def define_changes(flags: inputs.Flags) -> None:
     absl_flags.DEFINE_string("workdir", None, "The folder to train in.", flags)
     absl_flags.DEFINE_string("data", None, "imdb, weibo, sst, or a file of texts and labels.", flags)
+    absl_flags.DEFINE_string("task", None, "multiclass, which is the default, multilabel or regression.", flags)
     absl_flags.DEFINE_integer("epochs", None, "The most epochs to train for.", lower_bound=1, flag_values=flags)
     absl_flags.DEFINE_multi_string("set", [], "Changes a setting; usually written --config.NAME=VALUE.", flags)
     inputs.define_reading(flags)
@@ -74,9 +75,10 @@ def run(flags: inputs.Flags) -> None:
     inputs.import_code(flags)
     config = configs.checked(configs.resolve(flags.config, changed), given=changed)
     paths.check(flags, settings=config.values())
-    result = train_run(config, workdir).result()
+    trained = train_run(config, workdir)
+    result = trained.result()
     if not devices.is_primary():
         return
     part = "test" if result["test"] else "validation"
-    lines = [f"{workdir}, on the {part} set", *evaluate.describe(result[part])]
+    lines = [f"{workdir}, on the {part} set", *evaluate.describe(result[part], trained.restore_task().totals)]
     output.write_lines(flags, [output.json_line(result)] if as_json else lines)

@@ -10,6 +10,7 @@ from sentjax.errors import UserError, check_choice
 from sentjax.pretrained import is_pretrained
 from sentjax.runs import Run
 from sentjax.settings import frozen
+from sentjax.tasks import TASKS
 from sentjax.training.origins import default_options
 from sentjax.training.planning import all_defaults
 from sentjax.types import Json
@@ -50,9 +51,10 @@ def recipe(name: str, **changes: Json) -> ConfigDict:
     return _config(name, model, changes.pop("options", {}), changes)
 
 
-def for_data(data: str, model: str | None = None) -> ConfigDict:
+def for_data(data: str, model: str | None = None, task: str = "multiclass") -> ConfigDict:
     """The default recipe for a data set or a file."""
-    return _config(recipes.FOR_FILES, model or recipes.find(recipes.FOR_FILES).model, {}, {"data": data})
+    name = recipes.for_labels(TASKS[task].labelling.form)
+    return _config(name, model or recipes.find(name).model, {}, {"data": data, "task": task})
 
 
 def of_run(path: str) -> ConfigDict:

@@ -70,5 +70,5 @@ def resolve(name: str | None, changes: Mapping[str, Json]) -> ConfigDict:
     elif changes.get("start_from"):
         config = of_run(str(changes["start_from"]))
     else:
-        config = for_data(str(changes["data"]))
+        config = for_data(str(changes["data"]), task=str(changes.get("task", "multiclass")))
     return override(config, changes)

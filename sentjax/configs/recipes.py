@@ -101,6 +101,10 @@ _FILES: Changes = {
     "average": 0.995,
 }
 
+# For users' files with other labels than one class a text.
+_SEVERAL_LABELS: Changes = _FILES | {"balance": 0.0, "metric": "micro_f1", "learning_rate": 5e-3}
+_NUMBERS: Changes = _FILES | {"balance": 0.0, "metric": "r2"}
+
 _POSTS: Changes = {
     "vectors": "word2vec",
     "vector_epochs": 5,
@@ -169,6 +173,14 @@ _RECIPES: dict[str, Recipe] = {
 # What `base` and `for_data` start from. `--config` does not take these names.
 PLAIN, FOR_FILES = "", "files"
 _UNLISTED = {PLAIN: Recipe("cnn", {}, {}), FOR_FILES: Recipe("cnn_ngram", {}, _FILES)}
+
+_UNLISTED["several labels"] = Recipe("cnn_ngram", {}, _SEVERAL_LABELS)
+_UNLISTED["a number"] = Recipe("cnn_ngram", {}, _NUMBERS)
+
+
+def for_labels(form: str) -> str:
+    """The name of the recipe for users' files whose labels have this form."""
+    return form if form in _UNLISTED else FOR_FILES
 
 
 def names() -> list[str]:

@@ -15,6 +15,7 @@ class DataSettings(Settings):
     test_data: str = ""
     unlabelled_data: str = ""  # A file of further texts.
     text_column: str = ""
+    pair_column: str = ""  # The second texts, for a model of pairs.
     label_column: str = ""
     encoding: str = ""
     label_map: str = ""  # Such as "1,2=negative,3=,4,5=positive".
@@ -55,5 +56,5 @@ class DataSettings(Settings):
         if not (is_file or self.validation_data or self.test_data):
             reasons["label_column"] = "no file of labels is read"
             if not self.unlabelled_data:
-                reasons["text_column"] = reasons["encoding"] = "no file is read"
+                reasons["text_column"] = reasons["pair_column"] = reasons["encoding"] = "no file is read"
         return reasons

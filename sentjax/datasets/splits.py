@@ -35,8 +35,9 @@ def hold_out(examples: Examples, groups: np.ndarray, share: float, seed: int) ->
     _, first_row, group_of_row, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     is_held = np.zeros(len(sizes), bool)
-    for label in np.unique(examples.labels):
-        candidates = shuffled[examples.labels[first_row[shuffled]] == label]
+    strata = examples.labelling.strata(examples.labels)
+    for stratum in np.unique(strata):
+        candidates = shuffled[strata[first_row[shuffled]] == stratum]
         rows_before = np.cumsum(sizes[candidates]) - sizes[candidates]
         is_wanted = rows_before < share * sizes[candidates].sum()
         is_wanted[-1:] = False
@@ -46,7 +47,8 @@ def hold_out(examples: Examples, groups: np.ndarray, share: float, seed: int) ->
 
 def _without_repeats(examples: Examples) -> Examples:
     """Keeps the first of the twins that have one label."""
-    keys = examples.fingerprints + examples.labels.astype(np.uint64)
+    _, kinds = np.unique(examples.labels, axis=0, return_inverse=True)
+    keys = examples.fingerprints + kinds.ravel().astype(np.uint64)
     _, first_rows = np.unique(keys, return_index=True)
     return examples.take(np.sort(first_rows))
 
@@ -85,8 +87,8 @@ def split(pool: Examples, given: Mapping[str, Examples], settings: DataSettings,
         if not len(given_validation):
             raise UserError(f"Every text of {given_validation.name} is also a test text; validate on other texts.")
     train, validation = _divide(rest, given_validation, settings.validation_share, settings, group_by)
-    if len(np.unique(train.labels)) < 2 or (settings.validation_share > 0 and not len(validation)):
-        raise UserError(f"{pool.name} has too few distinct texts to train and validate on; give 3 or more a class.")
+    if len(np.unique(train.labels, axis=0)) < 2 or (settings.validation_share > 0 and not len(validation)):
+        raise UserError(f"{pool.name} has too few distinct texts to train and validate on; {pool.labelling.too_few}.")
 
     offered = len(unrepeated) + sum(len(given[part]) for part in ("validation", "test") if part in given)
     counts = {

@@ -12,7 +12,7 @@ from sentjax.models.convolutional import CNN
 from sentjax.models.hybrid import RCNN
 from sentjax.models.interface import Texts
 from sentjax.models.layers import Array
-from sentjax.models.ngrams import NGrams, log_likelihoods
+from sentjax.models.ngrams import Counts, NGrams, log_likelihoods
 from sentjax.models.options import Bits, Count, Pooling, Positive, Rate, Share, Size
 from sentjax.models.registry import register
 from sentjax.types import Variables
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TOPIC_LEAST_TEXTS = 10
 _TOPIC_MOST_SHARE = 0.2
 _TOPIC_PENALTY = 0.01  # Inverse, as `inverse_penalty` is.
+_RIDGE_PENALTY = 10.0  # For squared errors, which are steeper than the logistic loss.
 
 
 class _Linear(NamedTuple):
@@ -41,6 +42,29 @@ def _regress(features: "csr_array | np.ndarray", labels: np.ndarray, weights: np
     linear.weights_CF[classes] = fitted.coef_
     linear.bias_C[classes] = fitted.intercept_
     return linear
+
+
+def _regress_each(
+    counts: "csr_array", norms: np.ndarray, labels_BC: np.ndarray, weights: np.ndarray, smoothing: float
+) -> _Linear:
+    """For each label, a regression against the other texts, on n-grams that naive Bayes weighs for that label."""
+    linear = _Linear(np.zeros((labels_BC.shape[1], counts.shape[1])), np.zeros(labels_BC.shape[1]))
+    present, features = counts > 0, (counts / norms).tocsr().astype(np.float32)
+    for number, flags in enumerate(labels_BC.T):
+        if flags.min() == flags.max():
+            linear.bias_C[number] = np.log((flags.sum() + 0.5) / (len(flags) - flags.sum() + 0.5))
+            continue
+        scale_F = log_likelihoods(present, flags, 2, smoothing).std(axis=0).astype(np.float32) + 0.01
+        fitted = _regress((features * scale_F[None, :]).tocsr(), flags, weights, 2)
+        linear.weights_CF[number], linear.bias_C[number] = fitted.weights_CF[1] * scale_F, fitted.bias_C[1]
+    return linear
+
+
+def _ridge(features: "csr_array", values: np.ndarray, weights: np.ndarray) -> _Linear:
+    from sklearn.linear_model import Ridge
+
+    fitted = Ridge(alpha=_RIDGE_PENALTY).fit(features, values, weights)
+    return _Linear(fitted.coef_[None], np.array([fitted.intercept_]))
 
 
 def _norms(texts: Texts) -> np.ndarray:
@@ -77,6 +101,8 @@ class WithNGrams(nn.Module):
 
     With `topics`, a second regression reads that many latent dimensions of the n-grams, which unlabelled texts help to
     find. It is linear in the counts too, so the mean of the two is one table, and costs nothing more to explain.
+
+    Several labels get a regression each, and a number gets a ridge regression.
     """
 
     vocab_size: int
@@ -87,6 +113,8 @@ class WithNGrams(nn.Module):
     inverse_penalty: Positive = 10.0
     topics: Count = 0
     share: Share = 0.6
+
+    fit_forms = ("one class", "several labels", "a number")
 
     @nn.compact
     def __call__(self, ids: Array, lengths: Array, train: bool = False) -> Array:
@@ -100,6 +128,8 @@ class WithNGrams(nn.Module):
     @nn.nowrap
     def fit(self, texts: Texts, labels: np.ndarray, weights: np.ndarray, unlabelled: Texts = ()) -> Variables:
         """The regressions' variables. The training loop then learns the network's."""
+        if labels.ndim > 1 or labels.dtype.kind == "f":
+            return self._fit_apart(texts, labels, weights)
         direct = self._fit_ngrams(texts, labels, weights)
         if not self.topics:
             return direct
@@ -120,9 +150,25 @@ class WithNGrams(nn.Module):
         return log_likelihoods(counts > 0, labels, self.num_classes, self.smoothing).std(axis=0) + 0.01
 
     @nn.nowrap
-    def _fit_ngrams(self, texts: Texts, labels: np.ndarray, weights: np.ndarray) -> Variables:
+    def _count(self, texts: Texts) -> Counts:
         # Large corpora have millions of n-grams that occur once. A small one needs them all.
-        counts = self._ngrams().count(texts, least=2 if len(texts) > 1000 else 1)
+        return self._ngrams().count(texts, least=2 if len(texts) > 1000 else 1)
+
+    @nn.nowrap
+    def _fit_apart(self, texts: Texts, labels: np.ndarray, weights: np.ndarray) -> Variables:
+        """For outputs that do not compete: several labels [texts, C], or a number."""
+        if self.topics:
+            raise UserError("Topics are found only for one class a text; leave out options.topics.")
+        counts, weights = self._count(texts), weights * self.inverse_penalty
+        if labels.ndim > 1:
+            linear = _regress_each(counts.matrix, _norms(texts), labels, weights, self.smoothing)
+        else:
+            linear = _ridge((counts.matrix / _norms(texts)).tocsr(), labels, weights)
+        return self._ngrams().tables(counts.rows, linear.weights_CF, linear.bias_C, centred=False)
+
+    @nn.nowrap
+    def _fit_ngrams(self, texts: Texts, labels: np.ndarray, weights: np.ndarray) -> Variables:
+        counts = self._count(texts)
         scale_F = self._polarity(counts.matrix, labels)
         features = (counts.matrix * scale_F[None, :] / _norms(texts)).tocsr().astype(np.float32)
         linear = _regress(features, labels, weights * self.inverse_penalty, self.num_classes)

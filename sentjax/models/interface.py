@@ -29,6 +29,7 @@ class Abilities(NamedTuple):
     language_loss: (variables, inputs, key, train) -> each text's mean loss for predicting its next words.
     layers_above: the name of a top-level parameter -> how far it is from the head.
     unread: () -> the settings that its options leave without effect, such as "options.bits", each with the reason.
+    fit_forms: the forms of labels that `fit` takes: "one class", "several labels" or "a number".
     run_variants: (variables, a text's ids, those of its variants) -> their logits, for less than a pass each.
     """
 
@@ -36,6 +37,7 @@ class Abilities(NamedTuple):
     language_loss: Callable[[Variables, Inputs, jax.Array, bool], jax.Array] | None = None
     layers_above: Callable[[str], int] | None = None
     unread: Callable[[], Mapping[str, str]] = dict
+    fit_forms: tuple[str, ...] = ("one class",)
     run_variants: Callable[[Variables, np.ndarray, Texts], np.ndarray] | None = None
 
 

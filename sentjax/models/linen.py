@@ -77,6 +77,7 @@ class LinenModel(Model):
             language_loss=self._language_loss if getattr(self.module, "language_loss", None) else None,
             layers_above=getattr(self.module, "layers_above", None),
             unread=getattr(self.module, "unread", dict),
+            fit_forms=getattr(self.module, "fit_forms", Abilities().fit_forms),
             run_variants=getattr(self.module, "run_variants", None),
         )
 

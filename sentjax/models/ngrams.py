@@ -85,11 +85,13 @@ class NGrams(nn.Module):
         return Counts(counts[:, used], used)
 
     @nn.nowrap
-    def tables(self, used: np.ndarray, weights_CF: np.ndarray, bias_C: np.ndarray) -> Variables:
-        """The variables that hold these weights, centred across classes so that hiding a word favours none."""
+    def tables(self, used: np.ndarray, weights_CF: np.ndarray, bias_C: np.ndarray, centred: bool = True) -> Variables:
+        """The variables that hold these weights. A softmax's are `centred`, so that hiding a word favours no class."""
+        if centred:
+            weights_CF, bias_C = weights_CF - weights_CF.mean(axis=0), bias_C - bias_C.mean()
         weights_FC = np.zeros((self.size, self.num_classes), np.float32)
-        weights_FC[used] = (weights_CF - weights_CF.mean(axis=0)).T
-        bias_1C = np.array([bias_C - bias_C.mean()], np.float32)
+        weights_FC[used] = weights_CF.T
+        bias_1C = np.array([bias_C], np.float32)
         return {"fitted": {"ngrams": {"weights": weights_FC, "bias": bias_1C}}}
 
     @nn.nowrap

@@ -17,13 +17,13 @@ def count(number: int, noun: str) -> str:
 
 
 def verdict(prediction: "Prediction") -> str:
-    return "no answer" if prediction.label is None else f"{prediction.label} (p = {prediction.probability:.3f})"
+    return "no answer" if prediction.label is None else prediction.task.verdict(prediction.probabilities)
 
 
 def method(explanation: "Explanation") -> str:
     """What the scores are of, and how they were found."""
     scale = explanation.scale.replace("_", "-")
-    if explanation.scale not in marks.CLASSLESS_SCALES:
+    if explanation.scale not in (*marks.CLASSLESS_SCALES, explanation.target):
         scale += f" of {explanation.target}"
     return f"{scale}; {explanation.method.replace('_', ' ')} by {explanation.unit}; mask: {explanation.mask}"
 
@@ -52,7 +52,17 @@ class Card(NamedTuple):
 
     @property
     def is_wrong(self) -> bool:
-        return None not in (self.truth, self.explanation.label) and self.truth != self.explanation.label
+        task = self.explanation.task
+        if self.truth is None or self.explanation.label is None or not task.discrete:
+            return False
+        return not task.labelling.agrees(self.truth, self.explanation.labels)
+
+    @property
+    def objection(self) -> str:
+        """The true label, where it tells more than the answer does."""
+        if self.is_wrong:
+            return f"wrong: labelled {self.truth}"
+        return "" if self.truth is None or self.explanation.task.discrete else f"labelled {self.truth}"
 
 
 def cards(explanations: Iterable["Explanation"], remarks: Iterable[str], labels: Iterable[str | None]) -> list[Card]:

@@ -99,8 +99,9 @@ def _strongest(sheet: Sheet, left: float, y: float, explanation: Explanation, si
 def _header(sheet: Sheet, y: float, card: captions.Card) -> float:
     y += 10
     end = sheet.write(MARGIN, y, marks.shortened(captions.verdict(card.explanation), 60), 9.5, "bold")
-    if card.is_wrong:
-        end = sheet.write(end + 8, y, marks.shortened(f"wrong: labelled {card.truth}", 40), 8, "bold", WRONG)
+    if card.objection:
+        colour = WRONG if card.is_wrong else QUIET
+        end = sheet.write(end + 8, y, marks.shortened(card.objection, 40), 8, "bold", colour)
     if card.explanation.scores:
         caption, right = sheet.drawable(captions.method(card.explanation)), sheet.width - MARGIN
         if end + 12 + sheet.measure(caption, 7) > right:

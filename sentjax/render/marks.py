@@ -11,6 +11,7 @@ from sentjax.render import palette
 
 if TYPE_CHECKING:
     from sentjax.explanation import Explanation
+    from sentjax.tasks import Task
 
 HAN = "\u3400-\u9fff"
 STATUSES = {"unknown": "unknown word", "dropped": "dropped stop word", "unread": "not read"}
@@ -92,20 +93,23 @@ class Sides(NamedTuple):
         return score * self.right.sign
 
 
-def sides(names: Sequence[str], target: str | None) -> Sides:
+def sides(task: "Task", target: str | None) -> Sides:
     """For scores that support `target`. Of two classes, each keeps its colour and its side whichever is the target."""
-    if len(names) == 2:
+    names = task.class_names
+    if task.opposed:
         sign = 1 if target == names[1] else -1
         first = Side(f"supports {names[0]}", palette.ORANGE, -sign)
         return Sides(first, Side(f"supports {names[1]}", palette.BLUE, sign))
     colour = palette.BLUE if target is None else palette.of_class(names.index(target), len(names))
-    return Sides(Side(f"opposes {target}", palette.GREY, -1), Side(f"supports {target}", colour, 1))
+    against, towards = task.effects
+    other_colour = palette.ORANGE if len(names) == 1 else palette.GREY
+    return Sides(Side(f"{against} {target}", other_colour, -1), Side(f"{towards} {target}", colour, 1))
 
 
 def sides_of(explanation: "Explanation") -> Sides:
     if explanation.scale in CLASSLESS_SCALES:
         return Sides(Side("scores low", palette.ORANGE, -1), Side("scores high", palette.BLUE, 1))
-    return sides(explanation.class_names, explanation.target)
+    return sides(explanation.task, explanation.target)
 
 
 def has_few_words(explanation: "Explanation") -> bool:

@@ -15,6 +15,7 @@ from sentjax.errors import UserError
 from sentjax.runs import migration
 from sentjax.runs.checkpoints import Checkpoints, holds_arrays, load_arrays, remove_if_empty, save_arrays
 from sentjax.storage import RUN_FILES, atomic, digest, user_path, write_json
+from sentjax.tasks import TASKS, Task
 from sentjax.types import Json, Variables
 
 FORMAT_VERSION = 2
@@ -46,6 +47,7 @@ class Run:
 
     `config` is as the user gave it, and `options` are all of the model's. `task` is a name in `TASKS`. `data`,
     `unlabelled` and `vocabulary_digest` are digests of the examples, of `unlabelled_data` and of vocabulary.json.
+    `prepared` is what the task learnt from the training labels.
     """
 
     path: Path
@@ -58,6 +60,7 @@ class Run:
     vocabulary_digest: str
     task: str
     unlabelled: str
+    prepared: dict[str, Json] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def open(cls, path: str | Path) -> "Run":
@@ -78,6 +81,7 @@ class Run:
         with _reading(path / "run.json"):
             if version == 1:
                 record = migration.description(record)
+            record.setdefault("prepared", {})
             names = [field.name for field in dataclasses.fields(cls) if field.name != "path"]
             return cls(path, **{name: record[name] for name in names})
 
@@ -108,6 +112,11 @@ class Run:
     @property
     def finished(self) -> bool:
         return (self.path / "result.json").exists()
+
+    def restore_task(self) -> Task:
+        """Its task, as validation has tuned it if the run has finished."""
+        learnt = self.result().get("task", self.prepared) if self.finished else self.prepared
+        return TASKS[self.task].restore(self.class_names, learnt)
 
     @property
     def has_progress(self) -> bool:

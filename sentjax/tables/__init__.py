@@ -3,7 +3,14 @@
 from sentjax.tables.cells import Cell, Columns, as_text
 from sentjax.tables.formats import is_binary
 from sentjax.tables.label_maps import LabelMap, map_labels
-from sentjax.tables.labels import class_names_of, label_lists, label_numbers, match_labels
+from sentjax.tables.labels import (
+    class_names_of,
+    label_indicators,
+    label_lists,
+    label_names_of,
+    label_numbers,
+    match_labels,
+)
 from sentjax.tables.names import class_name, meaning
 from sentjax.tables.objects import is_frame, read_labels, texts_of_frame
 from sentjax.tables.reading import ReadingOptions, read_table
@@ -23,7 +30,9 @@ __all__ = [
     "class_names_of",
     "is_binary",
     "is_frame",
+    "label_indicators",
     "label_lists",
+    "label_names_of",
     "label_numbers",
     "map_labels",
     "match_labels",

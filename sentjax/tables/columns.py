@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from sentjax.errors import UserError
 from sentjax.tables import names
-from sentjax.tables.cells import Cell, Columns, all_numbers, is_prose, listing, repeats
+from sentjax.tables.cells import Cell, Columns, all_numbers, as_text, is_prose, listing, repeats
 from sentjax.tables.table import Request
 
 log = logging.getLogger(__name__)
 
 UNNAMED = "column {}"
 _UNNAMED = re.compile(UNNAMED.format(r"\d+"))
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, None: False}
 _DUPLICATE = re.compile(r" \(\d+\)$")
 
 
@@ -43,7 +44,8 @@ def _asked_for(name: str, columns: Columns, role: str, wanted: str | None) -> st
 def _only(name: str, role: str, found: list[str], columns: Columns) -> str:
     if len(found) != 1:
         cause = f"could have its {role} in any of" if found else f"has no clear {role} column among"
-        raise UserError(f"{name} {cause} {listing(found or columns)}; choose with --{role}_column.")
+        as_pairs = ", and for pairs of texts also --pair_column" if role == "text" and len(found) == 2 else ""
+        raise UserError(f"{name} {cause} {listing(found or columns)}; choose with --{role}_column{as_pairs}.")
     return found[0]
 
 
@@ -112,3 +114,13 @@ def choose_columns(request: Request, columns: Columns, needs_label: bool = False
     if label is None and request.labelled is not False:
         label = _find_label(name, _besides(columns, text, pair), required=needs_label or bool(request.labelled))
     return Roles(text, pair, label)
+
+
+def flagged_names(name: str, columns: Columns, wanted: list[str]) -> list[Cell]:
+    """For each row, the names of those of the `wanted` columns that hold a 1."""
+    chosen = [_asked_for(name, columns, "label", each.strip()) or "" for each in wanted if each.strip()]
+    flags = {column: [names.class_name(as_text(cell)) for cell in columns[column]] for column in chosen}
+    for column, cells in flags.items():
+        for cell in set(cells) - _FLAGS.keys():
+            raise UserError(f"{name} has {listing([cell])} in {column!r}; a column for one label must hold 0 or 1.")
+    return [[column for column, cell in zip(flags, row) if _FLAGS[cell]] for row in zip(*flags.values())]

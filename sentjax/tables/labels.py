@@ -60,7 +60,7 @@ def _refuse_several(table: Table, labels: Collection[str], classes: Collection[s
         if label not in classes and (shares_a_part or _BRACKETED.fullmatch(label)):
             raise UserError(
                 f"{place_of(table, label)} has a list of labels ({listing([label])}), and this task takes one a row; "
-                "keep one for each text, or choose another --label_column."
+                "train with --task=multilabel, keep one for each text, or choose another --label_column."
             )
 
 
@@ -74,10 +74,13 @@ def class_names_of(table: Table) -> tuple[str, ...]:
             f"{table.name} has only one class {where} ({listing(counts) or 'none'}), from row {table.rows[0]} to row "
             f"{table.rows[-1]}; add rows of another class, or choose another --label_column."
         )
-    if len(counts) > max(_ALWAYS_FEW_CLASSES, counts.total() / 2):
+    are_numbers = all(map(NUMBER.fullmatch, counts))
+    are_measures = are_numbers and len(counts) > _ALWAYS_FEW_CLASSES and not all(map(str.isdecimal, counts))
+    if are_measures or len(counts) > max(_ALWAYS_FEW_CLASSES, counts.total() / 2):
+        as_numbers = "learn them as numbers with --task=regression, " if are_numbers else ""
         raise UserError(
             f"{table.name} has {len(counts):,} different labels {where} ({listing(counts)}) for {counts.total():,} "
-            "rows; group them into classes with --label_map, or choose another --label_column."
+            f"rows; {as_numbers}group them into classes with --label_map, or choose another --label_column."
         )
     for label in [label for label, count in counts.items() if count == 1][:_WARNED_LABELS]:
         log.warning("%s is the only row with the label %s.", place_of(table, label), listing([label]))
@@ -133,6 +136,52 @@ def label_lists(table: Table) -> list[tuple[str, ...] | None]:
         parts = {label: [str(at) for at, flag in enumerate(row) if flag == "1"] for label, row in parts.items()}
     lists = {label: in_class_order(set(row)) for label, row in parts.items()}
     return [None if label is None else lists[label] for label in labels]
+
+
+def _indicator_count(table: Table) -> int:
+    """How many flags each row has, if the labels are rows of indicators. Otherwise 0."""
+    lists = [_parts(label) for label in set(labels_of(table)) if label]
+    return len(lists[0]) if _are_indicators(lists) else 0
+
+
+def label_names_of(table: Table) -> tuple[str, ...]:
+    """The labels that occur in a table with any number of them a row, in class order."""
+    if _indicator_count(table):
+        return tuple(map(str, range(_indicator_count(table))))
+    lists = label_lists(table)
+    counts = collections.Counter(name for names in lists for name in names or ())
+    if len(set(lists) - {None}) < 2:
+        raise UserError(f"Every row of {table.name} has the same labels; choose another --label_column.")
+    if len(counts) > max(_ALWAYS_FEW_CLASSES, len(lists) / 2):
+        raise UserError(
+            f"{table.name} has {len(counts):,} different labels in {table.label_column!r} ({listing(counts)}) for "
+            f"{len(lists):,} rows; part each row's labels with commas, or choose another --label_column."
+        )
+    return in_class_order(counts)
+
+
+def label_indicators(table: Table, class_names: Sequence[str]) -> np.ndarray:
+    """[rows, classes]: 1 where a row has a label and 0 where it has not, or -1 throughout a row that says neither.
+
+    Rows of indicators follow the order of `class_names`.
+    """
+    flags = _indicator_count(table)
+    if flags not in (0, len(class_names)):
+        raise UserError(f"{table.name} has {flags} flags a row for {len(class_names)} labels; give one for each.")
+    names = map(str, range(flags)) if flags else map(class_name, class_names)
+    index = {name: number for number, name in enumerate(names)}
+    indicators = np.zeros((len(table.texts), len(class_names)), np.int8)
+    for row, labels in enumerate(label_lists(table)):
+        for label in set(labels or ()) - index.keys():
+            raise UserError(
+                f"{table.name}, row {table.rows[row]}, has the label {listing([label])}, which is not one of the "
+                f"run's ({listing(class_names)}); take it out, or choose another --label_column."
+            )
+        if labels is None:
+            indicators[row] = -1
+        else:
+            indicators[row, [index[label] for label in labels]] = 1
+    return indicators
 
 
 def label_numbers(table: Table) -> np.ndarray:

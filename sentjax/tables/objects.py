@@ -8,7 +8,7 @@ import numpy as np
 
 from sentjax.errors import UserError
 from sentjax.tables.cells import Cell, as_text, json_safe
-from sentjax.tables.columns import choose_columns
+from sentjax.tables.columns import choose_columns, flagged_names
 from sentjax.tables.names import class_name
 from sentjax.tables.table import Request
 
@@ -58,12 +58,16 @@ def texts_of_frame(frame: "pd.DataFrame") -> list[str]:
     return [as_text(value) for value in columns[roles.text]]
 
 
-def read_labels(labels: Iterable[object]) -> list[str | None]:
+def read_labels(labels: Iterable[object], several: bool = False) -> list[str | None]:
     """Each label as a file's would be read, or None for one that is missing, such as NaN or `pd.NA`.
 
     `labels` is a list, an array, a tensor, a series, or a frame of one column. A row with a list of labels is kept as
-    JSON, which `class_names_of` refuses and `label_lists` reads.
+    JSON, which `class_names_of` refuses and `label_lists` reads. With `several`, a frame may have a column of 0 and 1
+    for each label.
     """
+    if is_frame(labels) and several and labels.shape[1] > 1:
+        columns = {str(name): [_cell(value) for value in values.tolist()] for name, values in labels.items()}
+        labels = flagged_names("The frame of labels", columns, list(columns))
     if is_frame(labels):
         if labels.shape[1] != 1:
             raise UserError(f'The labels are a frame of {labels.shape[1]} columns; pass one, as in frame["label"].')

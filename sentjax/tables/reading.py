@@ -9,7 +9,7 @@ from typing import TypedDict
 from sentjax.errors import UserError
 from sentjax.storage import user_path
 from sentjax.tables.cells import Columns, as_text, with_numbers
-from sentjax.tables.columns import Roles, choose_columns
+from sentjax.tables.columns import Roles, choose_columns, flagged_names
 from sentjax.tables.decoding import decode, read_bytes
 from sentjax.tables.formats import read_grid
 from sentjax.tables.label_maps import LabelMap, map_labels
@@ -28,6 +28,7 @@ class ReadingOptions(TypedDict, total=False):
     """The keywords of `read_table` that users set, for functions that pass them on."""
 
     text_column: str | None
+    pair_column: str | None
     label_column: str | None
     label_map: LabelMap | None
     encoding: str | None
@@ -39,6 +40,7 @@ def read_table(
     *,
     labelled: bool | None = None,
     paired: bool = False,
+    several: bool = False,
     text_column: str | None = None,
     pair_column: str | None = None,
     label_column: str | None = None,
@@ -52,6 +54,8 @@ def read_table(
         labelled: True requires labels, and skips the rows that lack a label or a text. False looks for none, and None
             takes them if their column is clear; both keep the rows whose text is empty.
         paired: Whether each row has two texts, which `Table.pairs` then gives. Giving `pair_column` implies it.
+        several: Whether a row can have any number of labels. An empty cell is then a list of none, and `label_column`
+            may name a column of 0 and 1 for each label, with commas between.
         text_column, pair_column, label_column: A name in any letter case, or a number from 1.
         label_map: The class of each label, as for `map_labels`. Giving it requires a column of labels.
         encoding: Used instead of the detected one.
@@ -74,7 +78,11 @@ def read_table(
     if not grid.rows:
         raise no_rows(request.name)
 
+    if several and label_column and "," in label_column and label_column not in grid.columns:
+        grid.columns[label_column] = flagged_names(request.name, grid.columns, label_column.split(","))
     table = as_table(request.name, grid, choose_columns(request, grid.columns, needs_label=bool(label_map)))
+    if several and table.labels and any(table.labels):
+        table.labels = [label or "[]" for label in table.labels]
     if labelled:
         table = _complete_rows(table)
     log_skipped(table.name, table.skipped)

@@ -1,10 +1,12 @@
 """One class of several. Axes: B texts, C classes."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sentjax.tasks.interface import Numbers, Task, register_task
+from sentjax.tasks.interface import BadOutputs, Claim, Numbers, Task, register_task
+from sentjax.tasks.labellings import OneClass
 from sentjax.tasks.metrics import classification_metrics
 from sentjax.types import Json
 
@@ -34,11 +36,44 @@ def log_odds(logits: Numbers, target: "int | jax.Array") -> Numbers:
 class Multiclass(Task):
     """A softmax over the classes. A label is a class's number."""
 
+    labelling = OneClass()
     scales = ("log_odds", "probability")
     epoch_metrics = ("accuracy", "macro_f1")
+    totals = ("accuracy", "macro_f1", "weighted_f1")
+    outputs = "probabilities"
+    fewest_outputs = 2
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits)
+
+    def logits_of(self, outputs_BC: np.ndarray) -> np.ndarray:
+        if not ((outputs_BC >= 0).all() and np.allclose(outputs_BC.sum(axis=1), 1, atol=0.02)):
+            raise BadOutputs(
+                'a row that is negative or does not sum to 1, as only task="multilabel" or "regression" may'
+            )
+        with np.errstate(divide="ignore"):
+            return np.log(outputs_BC)
+
+    def given(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.arange(probabilities.shape[-1]) == probabilities.argmax(axis=-1)[..., None]
+
+    def claims(self, probabilities: Sequence[float]) -> list[Claim]:
+        best = max(probabilities)
+        return [Claim(self.class_names[probabilities.index(best)], best)]
+
+    def fields(self, probabilities: Sequence[float]) -> dict[str, Json]:
+        label, probability = self.claims(probabilities)[0] if probabilities else (None, None)
+        return {"label": label, "probability": probability, "probabilities": dict(zip(self.class_names, probabilities))}
+
+    def cells(self, probabilities: Sequence[float]) -> list[str]:
+        if not probabilities:
+            return ["-", "-"]
+        ((label, probability),) = self.claims(probabilities)
+        return [label, f"{probability:.4f}"]
+
+    @property
+    def opposed(self) -> bool:
+        return len(self.class_names) == 2
 
     def outcome(self, logits: Numbers, target: "int | jax.Array", scale: str) -> Numbers:
         odds = log_odds(logits, target)
@@ -46,6 +81,9 @@ class Multiclass(Task):
 
     def margin(self, logits: np.ndarray, target: int) -> np.ndarray:
         return logits[..., target] - np.delete(logits, target, axis=-1).max(axis=-1)
+
+    def instead(self, logits_C: np.ndarray, target: int) -> Claim:
+        return self.claims(self.probabilities(logits_C).tolist())[0]
 
     def loss(self, logits_BC: "jax.Array", labels: "jax.Array") -> "jax.Array":
         import optax
@@ -56,11 +94,6 @@ class Multiclass(Task):
 
     def soft_labels(self, labels: np.ndarray) -> np.ndarray:
         return np.eye(len(self.class_names), dtype=np.float32)[labels]
-
-    def weights(self, labels: np.ndarray, balance: float) -> np.ndarray:
-        """With `balance` 1 every class weighs the same in all."""
-        weights_B = np.bincount(labels)[labels] ** -float(balance)
-        return (weights_B / weights_B.mean()).astype(np.float32)
 
     def metrics(self, labels: np.ndarray, probabilities_BC: np.ndarray) -> dict[str, Json]:
         return classification_metrics(labels, probabilities_BC, self.class_names)

@@ -2,6 +2,7 @@
 
 from sentjax.text.boundaries import Words, find_words
 from sentjax.text.interface import DELETED, READERS, Reader, SavedReader, TextSettings, fit_reader, register_reader
+from sentjax.text.pairs import Pair
 from sentjax.text.parses import Parsed
 from sentjax.text.reading import MAX_CHARACTERS, UNKNOWN_ID, Reading, Status
 from sentjax.text.tokenizer import Tokenizer
@@ -12,6 +13,7 @@ __all__ = [
     "MAX_CHARACTERS",
     "READERS",
     "UNKNOWN_ID",
+    "Pair",
     "Parsed",
     "Reader",
     "Reading",

@@ -10,7 +10,7 @@ import numpy as np
 from sentjax.errors import UserError
 from sentjax.registry import Registry
 from sentjax.settings import Settings, check_range
-from sentjax.text import parses, units
+from sentjax.text import pairs, parses, units
 from sentjax.text.reading import Reading
 from sentjax.text.tokenizer import detect_kind
 from sentjax.types import Arrays, Json
@@ -18,8 +18,17 @@ from sentjax.types import Arrays, Json
 # Holds a deleted word's place, so that the other words keep their slots. It is dropped before the model runs.
 DELETED = -1
 
+PAIRS_REFUSED = (
+    "This model reads one text at a time, and cannot tell the two of a pair apart; "
+    "give single texts, or use a pretrained model, such as cross-encoder/nli-MiniLM2-L6-H768."
+)
+
 # The inputs beside the ids that a model can ask for by name. Each has one entry a position.
-FURTHER_INPUTS: dict[str, Callable[[Reading], np.ndarray]] = {"tree": parses.tree, "sentence_ends": units.sentence_ends}
+FURTHER_INPUTS: dict[str, Callable[[Reading], np.ndarray]] = {
+    "tree": parses.tree,
+    "sentence_ends": units.sentence_ends,
+    "token_types": pairs.token_types,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,6 +93,10 @@ class Reader(abc.ABC):
         The ids are the same either way.
         """
 
+    def read_pair(self, pair: pairs.Pair, punctuation: bool = False, cut: bool = False) -> Reading:
+        """As `read`, for two texts. With `cut`, a pair that is too long for the model loses its ends."""
+        raise UserError(PAIRS_REFUSED)
+
     @abc.abstractmethod
     def save(self) -> SavedReader:
         """What `restore` needs to make an equal reader."""
@@ -119,7 +132,10 @@ class Reader(abc.ABC):
 
     def encode(self, texts: Sequence[str], inputs: Sequence[str] = (), max_length: int | None = None) -> Arrays:
         """The `arrays` of a corpus, with up to `max_length` of each text's own ids. A subclass may be faster."""
-        arrays = self.arrays([self.read(text) for text in texts], inputs)
+        readings = [
+            self.read_pair(text, cut=True) if isinstance(text, pairs.Pair) else self.read(text) for text in texts
+        ]
+        arrays = self.arrays(readings, inputs)
         return {name: [self._cut(row, max_length) for row in rows] for name, rows in arrays.items()}
 
     def _cut(self, row: np.ndarray, max_length: int | None) -> np.ndarray:
@@ -146,4 +162,7 @@ def fit_reader(settings: TextSettings, texts: Sequence[str]) -> Reader:
     """The reader that the settings name, made from a new run's training texts."""
     if settings.tokenizer == "auto":
         settings = dataclasses.replace(settings, tokenizer=detect_kind(texts))
-    return READERS[settings.tokenizer].fit(texts, settings)
+    reader = READERS[settings.tokenizer].fit(texts, settings)
+    if texts and isinstance(texts[0], pairs.Pair):
+        reader.read_pair(texts[0])  # A reader of single texts refuses, before a run is made.
+    return reader

@@ -28,6 +28,8 @@ class Reading:
         status: [W], each word's `Status`.
         note: A caveat about the words, for whoever reads their scores.
         unscored: The model reads something that belongs to no word, such as a comma.
+        second_from: In a pair, the position from which the ids are of the second text's type.
+        refusal: Why the model can give no answer for the text, if it cannot.
     """
 
     text: str
@@ -37,6 +39,8 @@ class Reading:
     ids: np.ndarray
     note: str | None = None
     unscored: bool = False
+    second_from: int | None = None
+    refusal: str | None = None
 
     @property
     def familiar(self) -> bool:

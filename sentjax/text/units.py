@@ -5,6 +5,7 @@ import regex
 
 from sentjax.errors import UserError
 from sentjax.occlusion import phrases
+from sentjax.text.pairs import Pair
 from sentjax.text.reading import Reading
 from sentjax.text.tokens import EMOJI, EMOTICON, LINK
 
@@ -43,7 +44,12 @@ def groups(reading: Reading, unit: str, size: int = 3, stride: int = 1) -> np.nd
     if unit == "sentence":
         return sentences(reading)
     if unit == "phrase":
-        return phrases(len(reading.spans), size, stride)
+        words = len(reading.spans)
+        if not isinstance(reading.text, Pair):
+            return phrases(words, size, stride)
+        first_words = int(np.searchsorted(reading.spans[:, 0], reading.text.start))
+        in_second = phrases(words - first_words, size, stride)
+        return np.concatenate([phrases(first_words, size, stride), first_words + in_second])
     return phrases(len(reading.spans), 1)
 
 

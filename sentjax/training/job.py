@@ -84,7 +84,8 @@ class Job:
 
     def validate(self, variables: Variables) -> dict[str, float]:
         """The loss on the validation set, and the metrics that can choose an epoch."""
-        metrics = self.measure(variables, self.validation)
+        labels, probabilities = self.validation.labels, self.probabilities(variables, self.validation.inputs)
+        metrics = self.task.tuned(labels, probabilities).metrics(labels, probabilities)
         return {name: metrics[name] for name in ("loss", *self.task.epoch_metrics)}
 
     def classifier(self, variables: Variables) -> Classifier:

@@ -107,6 +107,12 @@ def plan(config: Mapping[str, Json]) -> Plan:
     """Checks every setting that the run reads. It reads no data."""
     settings, origin = RunSettings.of(config), origin_of(config)
     outline = origin.outline()
+    form, abilities = TASKS[settings.task].labelling.form, outline.abilities
+    if abilities.fit and form not in abilities.fit_forms:
+        raise UserError(
+            f"{settings.model} is fitted to {' or '.join(abilities.fit_forms)} a text, and this task has {form}; "
+            "use another model, such as cnn_ngram."
+        )
     stages = _chosen(settings.stages, outline)
     unread = _unread_by_stages(settings.stages, stages, outline)
     if "metric" not in unread:

@@ -40,7 +40,8 @@ class Fit(Stage):
     def run(self, variables: Variables) -> Outcome:
         fit, train = self.job.model.abilities.fit, self.job.train
         assert fit is not None
-        return Outcome(variables | fit(train.inputs["ids"], train.labels, train.weights, self.job.unlabelled["ids"]))
+        labels = self.job.task.fitting_labels(train.labels)
+        return Outcome(variables | fit(train.inputs["ids"], labels, train.weights, self.job.unlabelled["ids"]))
 
 
 @dataclasses.dataclass(frozen=True)

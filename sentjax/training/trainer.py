@@ -80,11 +80,18 @@ def _run_stages(planned: Plan, job: Job) -> tuple[Variables, _Tally]:
 
 
 def _result(job: Job, splits: Splits, variables: Variables, tally: _Tally) -> dict[str, Json]:
+    task, validation = job.task, tally.validation
+    if splits.validation:
+        labels, probabilities = job.validation.labels, job.probabilities(variables, job.validation.inputs)
+        task = task.tuned(labels, probabilities)
+        validation = task.metrics(labels, probabilities)
+    test = job.held_out(splits.test) if splits.test else None
     return {
+        "task": task.learnt(),
         "best_stage": tally.best_stage,
         "best_epoch": tally.best_epoch,
-        "validation": job.measure(variables, job.validation) if splits.validation else tally.validation,
-        "test": job.measure(variables, job.held_out(splits.test)) if splits.test else None,
+        "validation": validation,
+        "test": task.metrics(test.labels, job.probabilities(variables, test.inputs)) if test else None,
         "counts": splits.counts,
         "probe": probe(job.model, variables, job.reader.vocab_size),
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(variables)),
@@ -103,7 +110,7 @@ def _check_data(planned: Plan, splits: Splits) -> None:
 
 def _new_run(workdir: Path, config: dict[str, Json], planned: Plan, splits: Splits) -> Run:
     data = resuming.data_digest(splits)
-    design = planned.origin.design(splits, data)
+    design, task_name = planned.origin.design(splits, data), RunSettings.of(config).task
     run = Run(
         path=workdir,
         config=config,
@@ -113,7 +120,8 @@ def _new_run(workdir: Path, config: dict[str, Json], planned: Plan, splits: Spli
         tokenizer=design.reader.settings,
         data=data,
         vocabulary_digest=digest(design.reader.vocabulary),
-        task=RunSettings.of(config).task,
+        task=task_name,
+        prepared=TASKS[task_name](splits.train.class_names).prepared(splits.train.labels).learnt(),
         unlabelled=resuming.unlabelled_digest(config, splits),
     )
     devices.wait_for_hosts("designed")
@@ -126,7 +134,7 @@ def _new_run(workdir: Path, config: dict[str, Json], planned: Plan, splits: Spli
 def _job(run: Run, config: Mapping[str, Json], splits: Splits, on_epoch: Callback | None = None) -> Job:
     """The reader is the run's own, so that a run goes on reading as it began."""
     reader, model = blueprint_of(run)
-    task = TASKS[run.task](tuple(run.class_names))
+    task = run.restore_task()
     return Job(config, reader, model, task, splits.train, splits.validation, splits.unlabelled, Journal(run, on_epoch))
 
 

@@ -5,12 +5,13 @@ import pytest
 from lexicon import Lexicon
 
 from sentjax.analysis import context
+from sentjax.analysis.lenses import Lens
 from sentjax.analysis.scored import Collector, RunFinder
 from sentjax.analysis.terms import PRIOR_TEXTS, Tally
 
 
 def tally(explanations):
-    collector = Collector(explanations[0].class_names)
+    collector = Collector(Lens(explanations[0].task))
     for row, explanation in enumerate(explanations):
         collector.add(row, explanation)
     return Tally(collector.result())

@@ -67,7 +67,7 @@ def test_a_frames_columns_are_matched_by_name(columns):
 @pytest.mark.parametrize(
     ("function", "names", "message"),
     [
-        (lambda texts: np.ones(len(texts)), NAMES, "shape"),
+        (lambda texts: np.ones((len(texts), 3)), NAMES, "shape"),
         (lambda texts: ["positive"] * len(texts), NAMES, "other than an array"),
         (lambda texts: np.log(counting(texts)), NAMES, "sum to 1"),
         (lambda texts: counting(texts) * np.nan, NAMES, "sum to 1"),

@@ -15,6 +15,7 @@ from sentjax.datasets import Examples
 from sentjax.errors import UserError
 from sentjax.render import captions, documents, marks
 from sentjax.storage import check_output, write_text
+from sentjax.text.pairs import Text
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -29,7 +30,8 @@ def link(column: str = "", group: str = "", phrase: str = "", **filters: str | i
 
 
 def report_page(summary: Summary) -> str:
-    examples, names = summary.examples, summary.examples.class_names
+    examples, lens, metrics = summary.examples, summary.answers.lens, summary.metrics or {}
+    names = lens.shown.class_names
     rows = selection.rows_for_page(summary)
     provenance = captions.Provenance(summary.name, examples.name, len(examples), examples.cut_from)
     sheets = [documents.ASSETS / "page.css", documents.ASSETS / "card.css", *sorted(ASSETS.glob("*.css"))]
@@ -42,12 +44,13 @@ def report_page(summary: Summary) -> str:
         provenance=provenance,
         summary=summary,
         names=names,
-        colours={name: marks.sides(names, name).of(1).colour for name in names},
+        lens=lens,
+        colours={name: marks.sides(lens.shown, name).of(1).colour for name in names},
         prior_texts=PRIOR_TEXTS,
         notes=collections.Counter(summary.answers.notes.values()),
         mistakes=summary.answers.mistakes(),
         fixed=sum(isinstance(case, Mistake) and case.fix is not None for case in summary.cases.values()),
-        matrix=confusion.matrix(summary.metrics["confusion"], names) if summary.metrics else None,
+        matrix=confusion.matrix(metrics["confusion"], names) if "confusion" in metrics else None,
         plots=plots,
         link=link,
         excerpt=excerpts.Quoter(examples),
@@ -58,7 +61,7 @@ def report_page(summary: Summary) -> str:
 
 def report(
     classifier: Classifier,
-    texts: Examples | Iterable[str],
+    texts: Examples | Iterable[Text],
     labels: Iterable[object] | None = None,
     *,
     path: str | Path,
@@ -69,7 +72,8 @@ def report(
     """Writes one offline HTML file, and returns what it shows. The last three keywords are those of `summarize`."""
     if isinstance(texts, Examples) and labels is not None:
         raise UserError("The examples have their own labels; leave out `labels`.")
-    examples = texts if isinstance(texts, Examples) else Examples.of(texts, labels, classifier.class_names)
+    task = classifier.task
+    examples = texts if isinstance(texts, Examples) else Examples.of(texts, labels, task.class_names, task=task.name)
     check_output(path, inputs=[examples.name])
     summary = summarize(classifier, examples, phrases, minutes, by)
     write_text(path, report_page(summary))

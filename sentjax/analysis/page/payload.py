@@ -14,6 +14,7 @@ from sentjax.analysis.page.selection import other_columns
 from sentjax.analysis.scored import STATUS_NAMES, Collector, ScoredTexts, code_points
 from sentjax.analysis.summaries import Summary
 from sentjax.render import documents, marks, pages
+from sentjax.tasks import Task
 from sentjax.types import Json
 
 _LAST_SINGLE_UNIT = 0xFFFF  # JavaScript counts a later code point as two characters.
@@ -50,7 +51,7 @@ def _in_utf16(text: str, places: np.ndarray) -> np.ndarray:
 
 def _late_cases(summary: Summary) -> ScoredTexts:
     """The cases that were explained only after the time for the words ran out."""
-    collector = Collector(summary.examples.class_names)
+    collector = Collector(summary.answers.lens)
     for row, case in summary.cases.items():
         if row not in summary.tally.scored.numbers:
             collector.add(row, case)
@@ -78,7 +79,7 @@ def _tokens(summary: Summary, rows: Sequence[int]) -> dict[str, Packed]:
 def _terms(summary: Summary) -> dict[str, Packed]:
     """Every word's count and status [V], and its count and mean score for each class [classes, V]."""
     tally = summary.tally
-    effects = [tally.effects(tally.scored.towards(target)) for target in range(len(summary.examples.class_names))]
+    effects = [tally.effects(tally.scored.towards(target)) for target in range(len(tally.scored.class_names))]
     return {
         "termTotals": _whole_numbers(tally.effects(np.ones(len(tally.scored))).texts),
         "termStatus": _whole_numbers(tally.status_V),
@@ -91,8 +92,17 @@ def _side(side: marks.Side) -> Json:
     return {"meaning": documents.showable(side.meaning), "colour": side.colour.name, "sign": side.sign}
 
 
-def _classes(names: Sequence[str]) -> Json:
-    return [{"name": name, "sides": list(map(_side, marks.sides(names, name)))} for name in names]
+def _classes(task: Task) -> Json:
+    return [{"name": name, "sides": list(map(_side, marks.sides(task, name)))} for name in task.class_names]
+
+
+def _numbers(classes_RK: np.ndarray) -> list[list[int]]:
+    return [[number for number, is_member in enumerate(row) if is_member] for row in classes_RK.tolist()]
+
+
+def _verdicts(summary: Summary, rows: list[int]) -> list[str] | None:
+    lens = summary.answers.lens
+    return list(map(lens.task.verdict, summary.answers.probabilities[rows].tolist())) if lens.worded else None
 
 
 def _fixes(summary: Summary) -> Json:
@@ -100,7 +110,7 @@ def _fixes(summary: Summary) -> Json:
     for row, case in summary.cases.items():
         if isinstance(case, Mistake) and case.fix_span:
             start, end = _in_utf16(case.text, np.array(case.fix_span)).tolist()
-            fixes[row] = {"start": start, "end": end, "probability": case.fix_probability}
+            fixes[row] = {"start": start, "end": end, "probability": case.fix_probability, "answer": case.fix_answer}
     return fixes
 
 
@@ -111,7 +121,11 @@ def _rows(summary: Summary, rows: list[int]) -> Json:
     return {
         "texts": [examples.texts[row] for row in rows],
         "numbers": [excerpts.row_number(examples, row) for row in rows],
-        "labels": examples.labels[rows].tolist(),
+        "labels": examples.spelt(rows),
+        "trueClasses": _numbers(answers.true[rows]),
+        "givenClasses": _numbers(answers.given[rows]),
+        "right": answers.right[rows].tolist(),
+        "verdicts": _verdicts(summary, rows),
         "predicted": answers.predicted[rows].tolist(),
         "confidence": answers.confidence[rows].round(6).tolist(),
         "notes": [answers.notes.get(row) for row in rows],
@@ -129,7 +143,8 @@ def _rows(summary: Summary, rows: list[int]) -> Json:
 
 def blocks(summary: Summary, rows: list[int]) -> dict[str, Packed]:
     index = {
-        "classes": _classes(summary.examples.class_names),
+        "classes": _classes(summary.answers.lens.shown),
+        "opposed": summary.tally.scored.opposed,
         "total": len(summary.examples),
         "explained": summary.word_texts,
         "estimated": summary.estimates is not None,

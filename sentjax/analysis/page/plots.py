@@ -5,17 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sentjax.analysis.answers import AnswerSheet
 from sentjax.analysis.breakdowns import Mix
 from sentjax.analysis.groupings import Grouping
 from sentjax.analysis.slices import Calibration, Share
 from sentjax.types import Json
 
 _DATE_TICKS = 5
+_VALUE_BINS = 10
 _FEWEST_TEXTS = 5
 _MOST_LINES = 6
 _CURVES = {
     "Loss": {"validation": "validation_loss", "training": "train_loss"},
-    "Validation": {"accuracy": "validation_accuracy", "macro-F1": "validation_macro_f1"},
+    "Validation": {
+        "accuracy": "validation_accuracy",
+        "micro-F1": "validation_micro_f1",
+        "macro-F1": "validation_macro_f1",
+        "R²": "validation_r2",
+        "correlation": "validation_correlation",
+    },
 }
 
 
@@ -74,6 +82,17 @@ def reliability(calibration: Calibration) -> Plot:
         for confidence, share in calibration.bins
     ]
     axis = _axis([0.5, 1, *(point.x for point in points), *(point.y for point in points)], "{percent:g}%", most=5)
+    return Plot(axis, axis, {"": points})
+
+
+def agreement(answers: AnswerSheet) -> Plot:
+    """For a model that answers with a number: the mean label of each tenth of the texts, in the answers' order."""
+    values, labels = answers.probabilities[answers.judged, 0], answers.labels[answers.judged]
+    points = []
+    for rows in np.array_split(np.argsort(values), min(_VALUE_BINS, len(values))):
+        value, label = float(values[rows].mean()), float(labels[rows].mean())
+        points.append(Point(value, label, f"{len(rows):,} answered {value:.4g} and labelled {label:.4g}, on average"))
+    axis = _axis([*(point.x for point in points), *(point.y for point in points)], "{:g}", most=5)
     return Plot(axis, axis, {"": points})
 
 

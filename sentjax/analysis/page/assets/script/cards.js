@@ -14,9 +14,13 @@ function sureness(probability) {
 
 function verdict(corpus, row) {
   if (row.predicted < 0) return element("span", "verdict", element("b", "", "no answer"));
-  const answer = element("b", "", classLabel(corpus, row.predicted));
-  const made = element("span", "verdict", answer, " ", element("span", "quiet", sureness(row.confidence)), " ");
-  if (isWrong(row)) made.append(element("span", "wrong", `wrong: labelled ${corpus.className(row.label)}`));
+  const made = element("span", "verdict");
+  if (row.verdict) made.append(element("b", "", element("bdi", "", corpus.showable(row.verdict))), " ");
+  else {
+    const answer = element("b", "", classLabel(corpus, row.predicted));
+    made.append(answer, " ", element("span", "quiet", sureness(row.confidence)), " ");
+  }
+  if (isWrong(row)) made.append(element("span", "wrong", `wrong: labelled ${corpus.showable(row.label)}`));
   return made;
 }
 
@@ -55,7 +59,7 @@ export function card(corpus, row, matches) {
   if (row.note) made.append(element("p", "remark", corpus.showable(row.note)));
   else if (!scores.length) made.append(element("p", "remark", "There was no time to score this text's words."));
   if (row.fix) {
-    const answer = `${corpus.className(row.label)}, ${sureness(row.fix.probability)}`;
+    const answer = corpus.showable(row.verdict ? row.fix.answer : `${row.label}, ${sureness(row.fix.probability)}`);
     made.append(element("p", "remark", `Without the underlined sentence the answer is ${answer}.`));
   }
   if (scores.length) made.append(legend(corpus, row, peak));

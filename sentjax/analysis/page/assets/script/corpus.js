@@ -24,6 +24,9 @@ function rowsOf({ index, counts }) {
       last,
       number: fields.numbers[place],
       label: fields.labels[place],
+      classes: { label: fields.trueClasses[place], predicted: fields.givenClasses[place] },
+      isRight: fields.right[place],
+      verdict: fields.verdicts?.[place],
       predicted: fields.predicted[place],
       confidence: fields.confidence[place],
       note: fields.notes[place],
@@ -47,8 +50,8 @@ function tokensOf({ steps, scores, flags }, rows) {
 
 class Corpus {
   constructor(blocks) {
-    const { classes, total, explained, estimated, vocabulary, style, rows } = blocks.index;
-    Object.assign(this, { classes, total, explained, estimated, vocabulary, style, blocks });
+    const { classes, opposed, total, explained, estimated, vocabulary, style, rows } = blocks.index;
+    Object.assign(this, { classes, opposed, total, explained, estimated, vocabulary, style, blocks });
     this.columns = rows.columns;
     this.groupings = rows.groupings;
     this.rows = rowsOf(blocks);
@@ -105,7 +108,7 @@ class Corpus {
 }
 
 export function isWrong(row) {
-  return row.label >= 0 && row.predicted >= 0 && row.label !== row.predicted;
+  return row.label !== null && row.predicted >= 0 && !row.isRight;
 }
 
 export async function loadCorpus() {

@@ -20,10 +20,13 @@ function csvColumns(corpus) {
   };
   const nameOf = (number) => corpus.classes[number]?.name ?? "";
   if (corpus.columns.every(({ cells }) => cells)) add("text", (row) => row.text);
-  if (!corpus.columns.length && corpus.rows.some((row) => row.label >= 0)) add("label", (row) => nameOf(row.label));
+  if (!corpus.columns.length && corpus.rows.some((row) => row.label !== null)) add("label", (row) => row.label ?? "");
   add("row", (row) => row.number);
-  add("predicted", (row) => nameOf(row.predicted));
-  add("probability", (row) => (row.predicted < 0 ? "" : row.confidence));
+  if (corpus.rows.some((row) => row.verdict)) add("predicted", (row) => (row.predicted < 0 ? "" : row.verdict));
+  else {
+    add("predicted", (row) => nameOf(row.predicted));
+    add("probability", (row) => (row.predicted < 0 ? "" : row.confidence));
+  }
   return columns;
 }
 

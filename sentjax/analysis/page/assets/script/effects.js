@@ -4,7 +4,7 @@ import { search } from "./search.js";
 // The factor that makes a row's scores those for the class `target`, as in sentjax.analysis.scored.
 function towards(corpus, row, target) {
   if (row.predicted === target) return 1;
-  return corpus.classes.length === 2 ? -1 : 0;
+  return corpus.opposed ? -1 : 0;
 }
 
 function effectsInPage(corpus, found) {
@@ -30,7 +30,7 @@ export function effectOf(corpus, term) {
   const effects = (word?.effects ?? effectsInPage(corpus, found))
     .filter((effect) => effect.texts)
     .sort((first, second) => second.mean * second.texts - first.mean * first.texts)
-    .slice(0, corpus.classes.length === 2 ? 1 : undefined);
+    .slice(0, corpus.opposed ? 1 : undefined);
   return { term, found, word, effects };
 }
 

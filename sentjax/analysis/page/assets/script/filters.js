@@ -3,7 +3,7 @@ import { isWrong } from "./corpus.js";
 import { strongestMatch } from "./effects.js";
 
 const ANSWERS = new Map([
-  ["right", (row) => row.label >= 0 && row.label === row.predicted],
+  ["right", (row) => row.isRight],
   ["wrong", isWrong],
   ["fixed", (row) => Boolean(row.fix)],
 ]);
@@ -12,7 +12,7 @@ const ANSWERS = new Map([
 function testFor(corpus, name, value) {
   if (name === "predicted" || name === "label") {
     const isWanted = corpus.classes.map((_, number) => corpus.className(number) === value);
-    return (row) => isWanted[row[name]];
+    return (row) => row.classes[name].some((number) => isWanted[number]);
   }
   if (name === "answer") return ANSWERS.get(value);
   if (name === "row") return (row) => String(row.number) === value;
@@ -27,7 +27,7 @@ function rankFor(corpus, order, lookups, target) {
   if (order === "row") return (row) => row.place;
   if (order === "unsure") return (row) => (row.note ? 2 : row.confidence);
   if (!lookups.length) return (row) => -row.confidence;
-  const targetOf = (row) => (corpus.classes.length === 2 ? target : row.predicted);
+  const targetOf = (row) => (corpus.opposed ? target : row.predicted);
   return (row) =>
     -lookups.reduce((sum, { found }) => sum + strongestMatch(corpus, row, found.get(row), targetOf(row)).score, 0);
 }

@@ -48,7 +48,7 @@ function effectLine(corpus, { target, texts, mean }) {
   if (Math.abs(mean) < NO_EFFECT) line.append("Has next to no effect on ", name);
   else
     line.append(mean > 0 ? "Supports " : "Opposes ", name, " by ", element("b", "", strength(mean, corpus.estimated)));
-  const where = corpus.classes.length > 2 ? ` in ${counted(texts, "such text")}` : "";
+  const where = corpus.opposed ? "" : ` in ${counted(texts, "such text")}`;
   line.append(" ", element("span", "quiet", `on average${where}`));
   return line;
 }
