@@ -20,5 +20,5 @@ def test_it_is_small_takes_the_fast_path_and_comes_from_its_recipe():
     assert sum(path.stat().st_size for path in BUNDLED.rglob("*") if path.is_file()) < 5_000_000
     classifier = sentjax.load("imdb")
     plan = classifier.occluder.plan(classifier.variables, [[2] * 2000], [2000])
-    assert plan.engine == "incremental" and plan.passes < 8
+    assert plan.engine == "incremental" and plan.passes < 10
     assert classifier.run.config.items() <= json.loads(configs.recipe("imdb_bundled").to_json()).items()

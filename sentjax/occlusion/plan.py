@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax
-from jax.extend.core import JaxprEqn
+from jax.extend.core import JaxprEqn, Var
 
-from sentjax.jaxprs import Atom, inner_jaxprs, nested
+from sentjax.jaxprs import Atom, Scan, inner_jaxprs, nested
 
 # An element that is written to memory takes about as long as this many multiply-adds inside a matrix product.
-_ELEMENT = 2
+_ELEMENT = 3
+# Starting a product takes about as long as this many of its multiply-adds, unless it is smaller than that.
+_START = 8e6
 # So many times slower is a convolution of fewer positions than it has taps.
 _SHORT = 25
 _FREE = ("broadcast_in_dim", "reshape", "squeeze", "slice", "iota", "convert_element_type", "stop_gradient")
@@ -87,6 +89,17 @@ def largest(eqns: Sequence[JaxprEqn]) -> int:
     return max([1, *(math.prod(_shape(var)) for var in results)])
 
 
+def _scan_cost(scan: Scan) -> float:
+    """XLA moves what depends only on the constants out of the loop."""
+    varying, total = set(scan.body.jaxpr.invars[scan.num_consts :]), 0.0
+    for eqn in scan.body.eqns:
+        varies = any(isinstance(atom, Var) and atom in varying for atom in eqn.invars)
+        if varies:
+            varying.update(eqn.outvars)
+        total += _equation_cost(eqn) * (scan.length if varies else 1)
+    return total
+
+
 def _equation_cost(eqn: JaxprEqn) -> float:
     name, size = eqn.primitive.name, sum(math.prod(_shape(var)) for var in eqn.outvars)
     if name == "dot_general":
@@ -98,9 +111,9 @@ def _equation_cost(eqn: JaxprEqn) -> float:
         taps = math.prod(kernel[axis] for axis in numbers.rhs_spec[2:])
         positions = math.prod(x[axis] for axis in numbers.lhs_spec[2:])
         return size * kernel[numbers.rhs_spec[1]] * taps * (_SHORT if positions < taps else 1)
-    inner = [cost(jaxpr.eqns) for jaxpr in inner_jaxprs(eqn)]
     if name == "scan":
-        return eqn.params["length"] * sum(inner)
+        return _scan_cost(Scan.of(eqn))
+    inner = [cost(jaxpr.eqns) for jaxpr in inner_jaxprs(eqn)]
     if name == "cond":
         return sum(inner) / len(inner)
     if inner:
@@ -115,3 +128,9 @@ def _equation_cost(eqn: JaxprEqn) -> float:
 def cost(eqns: Sequence[JaxprEqn]) -> float:
     """Roughly how long equations take, in multiply-adds. Each branch of a `cond` counts as equally likely."""
     return sum(map(_equation_cost, eqns))
+
+
+def batched_cost(eqns: Sequence[JaxprEqn], count: int) -> float:
+    """The cost of running equations on `count` inputs at once, with that of starting their products."""
+    products = [eqn for eqn in eqns if eqn.primitive.name in ("dot_general", "conv_general_dilated")]
+    return count * cost(eqns) + sum(min(count * _equation_cost(eqn), _START) for eqn in products)

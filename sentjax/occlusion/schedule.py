@@ -12,7 +12,7 @@ from jax import lax
 
 from sentjax.jaxprs import nested
 from sentjax.occlusion import program as programs
-from sentjax.occlusion.plan import Plan, cost, largest, planned_trips
+from sentjax.occlusion.plan import Plan, batched_cost, cost, largest, planned_trips
 from sentjax.occlusion.problem import Change, Occlusion, Problem, Text
 from sentjax.occlusion.program import Block, Program
 from sentjax.occlusion.values import Array, along
@@ -140,8 +140,9 @@ class Scheduled:
 
     @classmethod
     def of(cls, name: str, problem: Problem, program: Program, exact: bool = True) -> "Scheduled":
-        weights, text, variant = (cost(stage.eqns) for stage in program.staged.stages)
-        passes = (weights + text + problem.count * variant) / max(cost(problem.model.eqns), 1)
+        weights, text, variant = (stage.eqns for stage in program.staged.stages)
+        work = cost(weights) + batched_cost(text, 1) + batched_cost(variant, problem.count)
+        passes = work / max(cost(problem.model.eqns), 1)
         probing = 1.0 if program.doubtful else 0.0
         return cls(problem, program, Plan.of(name, passes + probing, problem.count, program.spread, exact))
 

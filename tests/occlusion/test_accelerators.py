@@ -18,6 +18,7 @@ def variables(monkeypatch):
     return random_variables(MODEL, IDS, LENGTHS)
 
 
+@pytest.mark.slow
 def test_the_accelerators_branches_are_exact(variables, monkeypatch):
     monkeypatch.setattr(schedule, "ACCELERATOR", schedule.ACCELERATOR._replace(rows=8))
     result = occlude(MODEL.apply, "incremental")(variables, IDS, LENGTHS)

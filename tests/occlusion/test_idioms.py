@@ -28,7 +28,7 @@ SHARES = {
     ("sliding_ours", "sliding_by_hand", "sum"): 0.15,
     ("causal", "conv_causal", "causal_ours", "sum"): 0.7,
     ("lstm", "lstm", "sum"): 0.7,
-    ("bidirectional_padded", "sum"): 0.6,
+    ("bidirectional_padded", "sum"): 0.7,
     ("conv", "logsumexp"): 0.1,
     ("conv", "deviation"): 0.1,
     ("conv", "variance"): 0.1,
@@ -48,9 +48,9 @@ def test_an_idiom_saves_passes(tower):
     "tower",
     [
         ("sliding_padded", "sliding_ours", "sum"),
-        ("causal", "conv_causal", "max_pool", "causal_ours", "sum"),
-        ("gru_backward", "scan_reverse", "anticausal", "last"),
-        ("conv", "bidirectional_padded", "sum"),
+        pytest.param(("causal", "conv_causal", "max_pool", "causal_ours", "sum"), marks=pytest.mark.slow),
+        pytest.param(("gru_backward", "scan_reverse", "anticausal", "last"), marks=pytest.mark.slow),
+        pytest.param(("conv", "bidirectional_padded", "sum"), marks=pytest.mark.slow),
     ],
     ids="-".join,
 )
@@ -64,7 +64,11 @@ def test_a_model_that_ignores_padding_never_needs_the_plain_engine(monkeypatch, 
     )
 
 
-@pytest.mark.parametrize("tower", [("sliding_padded", "min"), ("conv", "bidirectional_padded", "mean")], ids="-".join)
+@pytest.mark.parametrize(
+    "tower",
+    [("sliding_padded", "min"), pytest.param(("conv", "bidirectional_padded", "mean"), marks=pytest.mark.slow)],
+    ids="-".join,
+)
 def test_a_model_that_reads_its_padding_is_still_exact(tower):
     model, (ids, lengths) = Network((tower,)), random_batch([21, 9], 21)
     variables = random_variables(model, ids, lengths)

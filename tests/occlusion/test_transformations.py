@@ -16,7 +16,7 @@ from sentjax.occlusion.rules import RULES
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 IDS, LENGTHS = random_batch([11, 6], 11)
-FAST = ["cnn", "lstm"]
+FAST = ["cnn_shallow"]
 BUILT_IN = [name for name in models.names() if name not in FAST]
 
 
@@ -98,6 +98,7 @@ def test_an_nnx_module_is_read_at_each_call():
     assert explain.plan(IDS, LENGTHS).engine == "incremental"
 
 
+@pytest.mark.slow
 def test_an_equinox_module_for_one_text():
     eqx = pytest.importorskip("equinox")
 

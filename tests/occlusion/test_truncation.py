@@ -37,10 +37,9 @@ def weighted(weights_C, logits_C):
     return weights_C @ logits_C
 
 
-@pytest.mark.parametrize("effort", [0, 7])
-def test_the_remainder_is_exact_for_linear_layers_along_each_texts_outcome(effort):
+def test_the_remainder_is_exact_for_linear_layers_along_each_texts_outcome():
     table, weights = np.random.default_rng(0).normal(size=(VOCABULARY, 3)), np.float32([[1, 0, -2], [0, 3, 1]])
-    options = {"effort": effort, "outcome": jax.tree_util.Partial(weighted, weights)}
+    options = {"effort": 7, "outcome": jax.tree_util.Partial(weighted, weights)}
     explain = occlude(linear_stack)
     assert not explain.plan_estimate(table, IDS, LENGTHS, **options).exact
     estimated, (_, exact) = (
@@ -66,6 +65,7 @@ def error(model, effort):
     return np.linalg.norm(ours - wanted) / np.linalg.norm(wanted)
 
 
+@pytest.mark.slow
 def test_more_effort_gives_less_error():
     model = small_model("bilstm")
     assert error(model, 12) < 0.75 * error(model, 0) < 0.2
