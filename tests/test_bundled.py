@@ -13,7 +13,7 @@ def test_it_agrees_with_figure_4_wherever_the_paper_is_confident():
         paper = {row["text"]: float(row["paper_probability"]) for row in csv.DictReader(file, delimiter="\t")}
     confident = {text: probability > 0.5 for text, probability in paper.items() if not 0.2 <= probability <= 0.9}
     assert len(confident) >= 5
-    assert (sentjax.load().predict(confident)[:, 1] > 0.5).tolist() == list(confident.values())
+    assert (sentjax.load().predict(list(confident))[:, 1] > 0.5).tolist() == list(confident.values())
 
 
 def test_it_is_small_takes_the_fast_path_and_comes_from_its_recipe():
