@@ -17,7 +17,6 @@ from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from sentjax.attention import sentjax_attention
 from sentjax.jaxprs import nested
-from sentjax.occlusion.attention_rule import EXPERIMENT
 from sentjax.occlusion.following import Budget, Follower, Tape, record
 from sentjax.occlusion.plan import Plan, cost, expect_trips
 from sentjax.occlusion.problem import Change, Engine, Occlusion, Problem, Text
@@ -29,6 +28,7 @@ DEFAULT_EFFORT = 1.5
 # A text's budget is that of the next of these lengths, so that neither its padding nor its batch matters.
 _LADDER = np.array([step << power for power in range(3, 24) for step in (2, 3)], np.int32)
 _EFFORT_A_BLOCK = 8  # With more, a text's variants are split into blocks, so that memory does not grow.
+_LEAST_JOINS = 32  # The rows that can join one variant, at any effort.
 _VARIANTS_AT_ONCE = 16  # Those that are finished whole together.
 _CPU_POSITIONS, _ACCELERATOR_POSITIONS = 512, 4096  # Those of the texts that are estimated together.
 
@@ -40,8 +40,8 @@ class _NothingFollowed(Exception):
 def _budget(problem: Problem, effort: float, layers: int, length: Array, widths_V: Array) -> Budget:
     size = len(problem.text.inputs[0])
     blocks, width = max(1, math.ceil(effort / _EFFORT_A_BLOCK)), min(problem.width, size)
-    joins = max(EXPERIMENT["joins"], math.ceil(6 * effort))
-    shares = np.arange(1, layers + 1) ** EXPERIMENT["shape"]
+    joins = max(_LEAST_JOINS, math.ceil(6 * effort))
+    shares = np.arange(1, layers + 1)  # As many rows join at each layer.
     return Budget(
         capacity=jnp.maximum(jnp.asarray(_LADDER)[(length > _LADDER).sum()] // blocks, widths_V.max()),
         room=max(int(_LADDER[(size > _LADDER).sum()]) // blocks, width),

@@ -95,32 +95,29 @@ def leak(layer: Layer, gradient_HJK: Array, rows: Operands, followed: Followed) 
     scores_HNJ = rows.key @ base.query.mT + rows.key_bias + _pick(base.query_bias.mT, position_N)
     new_HNJ = jnp.exp(jnp.minimum(scores_HNJ - layer.log_total[:, None, :], _LARGEST_SCORE))
     old_HNJ = _pick(layer.weights.mT, position_N)
-
-    centre_H1J = _dot(layer.output, gradient_HJK).mT
-    new_along_HNJ = rows.value @ gradient_HJK.mT - centre_H1J
-    old_along_HNJ = _pick(base.value @ gradient_HJK.mT, position_N) - centre_H1J
-
-    new_HNK, old_HNK = rows.value, _pick(base.value, position_N)
-    a, b, c = _dot(new_HNK, new_HNK), _dot(new_HNK, old_HNK), _dot(old_HNK, old_HNK)
-    if EXPERIMENT["centred"]:
-        mm = _dot(layer.output, layer.output).mT
-        vm, um = rows.value @ layer.output.mT, _pick(base.value @ layer.output.mT, position_N)
-        a, b, c = a - 2 * vm + mm, b - vm - um + mm, c - 2 * um + mm
-    square_HNJ = new_HNJ**2 * a - 2 * new_HNJ * old_HNJ * b + old_HNJ**2 * c
-
-    g_H1J = _dot(gradient_HJK, gradient_HJK).mT + 1e-30
-    size_1J = jnp.sqrt(_over_heads(g_H1J))
     total_HVJ = jnp.maximum(1 + _by_variant(new_HNJ - old_HNJ, followed), _LEAST_TOTAL)
-    effect_VJ = _over_heads(_by_variant(new_HNJ * new_along_HNJ - old_HNJ * old_along_HNJ, followed) / total_HVJ)
-    square_VJ = _over_heads(
-        _by_variant(square_HNJ, followed) / total_HVJ**2 * (g_H1J / size_1J**2) ** EXPERIMENT["heads"]
-    )
-    return Leak(
-        effect_VJ, jnp.maximum(square_VJ, 0) * size_1J ** EXPERIMENT["power"] * jnp.abs(effect_VJ) ** EXPERIMENT["mix"]
-    )
 
+    def along(vectors_HJK: Array) -> tuple[Array, Array]:
+        """[H, N, J] twice: (v - m) · vector, and (u - m) · vector."""
+        centre_H1J = _dot(layer.output, vectors_HJK).mT
+        return rows.value @ vectors_HJK.mT - centre_H1J, _pick(base.value @ vectors_HJK.mT, position_N) - centre_H1J
 
-EXPERIMENT = {"centred": False, "power": 1.0, "heads": 0.0, "mix": 0.0, "shape": 1.0, "joins": 24, "memory": 0.0}
+    new_along_HNJ, old_along_HNJ = along(gradient_HJK)
+    effect_HVJ = _by_variant(new_HNJ * new_along_HNJ - old_HNJ * old_along_HNJ, followed) / total_HVJ
+
+    # The square of each row's own term, from (v - m) · (u - m) = v · u - m · m - (v - m) · m - (u - m) · m.
+    # The products of different rows' terms are left out, since only the order of the risks matters.
+    new_HNK, old_HNK, output_H1J = rows.value, _pick(base.value, position_N), _dot(layer.output, layer.output).mT
+    new_along_HNJ, old_along_HNJ = along(layer.output)
+    square_HNJ = new_HNJ**2 * (_dot(new_HNK, new_HNK) - output_H1J - 2 * new_along_HNJ)
+    square_HNJ += old_HNJ**2 * (_dot(old_HNK, old_HNK) - output_H1J - 2 * old_along_HNJ)
+    square_HNJ -= 2 * new_HNJ * old_HNJ * (_dot(new_HNK, old_HNK) - output_H1J - new_along_HNJ - old_along_HNJ)
+
+    # A risk is ‖change‖² × ‖gradient‖, with each head counted by its share of the squared gradient.
+    slope_H1J = _dot(gradient_HJK, gradient_HJK).mT
+    weight_H1J = slope_H1J * jax.lax.rsqrt(_over_heads(slope_H1J) + jnp.finfo(jnp.float32).tiny)[None]
+    risk_VJ = _over_heads(_by_variant(square_HNJ, followed) / total_HVJ**2 * weight_H1J)
+    return Leak(_over_heads(effect_HVJ), jnp.maximum(risk_VJ, 0))
 
 
 def attend(layer: Layer, rows: Operands, followed: Followed, most: int) -> Array:

@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr
 
 from sentjax.attention import sentjax_attention
 from sentjax.jaxprs import Equation, walk
-from sentjax.occlusion.attention_rule import EXPERIMENT, Layer, Operands, attend, leak
+from sentjax.occlusion.attention_rule import Layer, Operands, attend, leak
 from sentjax.occlusion.rows import Followed, Rows, on_rows
 from sentjax.occlusion.values import Array, take
 
@@ -104,7 +104,8 @@ class Follower:
     def __init__(self, tape: Tape, gradients: Sequence[Array], budget: Budget, hidden_VL: Array, length: Array) -> None:
         self._tape, self._gradients, self._budget = tape, gradients, budget
         self._variants, self._size = hidden_VL.shape
-        self._can_join_VL = hidden_VL.any(axis=1, keepdims=True) & (jnp.arange(self._size) < length)[None, :]
+        inside_L = jnp.arange(self._size) < length
+        self._can_join_VL = hidden_VL.any(axis=1, keepdims=True) & inside_L[None, :] & ~hidden_VL
         self._allowed_V = hidden_VL.sum(axis=1) + budget.joins
         self._bases = iter(tape.outputs)
         self._layer_numbers = iter(range(len(tape.layers)))
@@ -112,7 +113,6 @@ class Follower:
         self.followed = Followed.of(hidden_VL, budget.room)
         self.leaked = jnp.zeros(self._variants)
         self.layers = 0
-        self.risk = 0
 
     def run(self, model: ClosedJaxpr, inputs: Sequence[State]) -> State:
         """The state of the model's output."""
@@ -155,8 +155,11 @@ class Follower:
     def _attention(self, number: int, inputs: Sequence[Array | Rows], base: Array) -> Rows:
         layer = self._tape.layers[number]
         leaks = leak(layer, self._gradients[number], self._operands(inputs), self.followed)
-        self.risk = self.risk * EXPERIMENT["memory"] + leaks.risk
-        self.followed = self._joined(self.risk, self._budget.growth[number])
+        risk_VL = jnp.where(self._can_join_VL, leaks.risk, 0)
+        # The more a variant changes in all, the less its own gradient is like the unoccluded one.
+        total_V1 = risk_VL.sum(axis=1, keepdims=True)
+        risk_VL *= jnp.sqrt(total_V1 / (total_V1.max() + jnp.finfo(jnp.float32).tiny))
+        self.followed = self._joined(risk_VL, self._budget.growth[number])
         self.leaked += jnp.where(self.followed.chosen, 0, leaks.effect).sum(axis=1)
         self.layers += 1
         output_HNK = attend(layer, self._operands(inputs), self.followed, self._budget.most)
