@@ -1,6 +1,7 @@
 """taskset -c 0 python experiments/faithfulness.py [--run=DIR] [--reviews=32] [--methods=occlusion,lime]
 
 Compares methods of explanation on film reviews in which people marked their evidence. LIME needs the `bench` extra.
+The method `estimates` is occlusion with `exact=0`.
 """
 
 import time
@@ -10,7 +11,7 @@ import numpy as np
 from absl import app, flags, logging
 
 import sentjax
-from sentjax.analysis.faithfulness import Interval, Measurements, compare_methods
+from sentjax.analysis.faithfulness import Interval, Measurements, compare_methods, scorer
 from sentjax.attribution import METHODS
 from sentjax.datasets import Examples, load_splits
 from sentjax.datasets.overlap import shared_words
@@ -38,6 +39,11 @@ def unseen(reviews: Examples, classifier: sentjax.Classifier) -> Examples:
         f"validation and unlabelled texts. The most words in common were {shared.max()}."
     )
     return reviews.take(shared < COPIED_WORDS)
+
+
+def estimates(classifier: sentjax.Classifier, text: str) -> list[float]:
+    """Occlusion with every score estimated."""
+    return classifier.explain(text, exact=0)[0].scores
 
 
 def cell(interval: Interval, style: str) -> str:
@@ -80,18 +86,22 @@ def main(_: list[str]) -> None:
     reviews = reviews.take((np.array(reviews.columns["number"]) >= DEVELOPMENT) & (lengths <= given.max_words))
     sample = reviews.take(np.random.default_rng(given.seed).permutation(len(reviews))[: given.reviews])
     words = np.median([len(classifier.read(text).spans) for text in sample.texts])
-    comparison = compare_methods(classifier, sample, given.methods)
+    scorers = {method: estimates if method == "estimates" else scorer(method) for method in given.methods}
+    comparison = compare_methods(classifier, sample, scorers)
     right = np.isfinite(comparison.values[given.methods[0]]["agreement"]).sum()
     print(f"{len(sample)} of {len(reviews)} reviews, of a median {words:g} words. The model is right on {right}.")
     tables = [means(comparison), *(leads(comparison, method) for method in given.methods[:2])]
-    print("", *tables, counterfactuals(classifier, sample.texts), sep="\n\n")
+    print("", *tables, sep="\n\n", flush=True)
+    if given.counterfactuals:
+        print("", counterfactuals(classifier, sample.texts), sep="\n")
 
 
 if __name__ == "__main__":
-    flags.DEFINE_string("run", "imdb", "The bundled model, or a run's folder.")
+    flags.DEFINE_string("run", "imdb", "The bundled model, a run's folder, or a Hugging Face classifier.")
     flags.DEFINE_integer("reviews", 32, "How many reviews to draw.", lower_bound=2)
     flags.DEFINE_integer("max_words", 512, "Longer reviews are left out, since LIME takes so long over them.")
     flags.DEFINE_list("methods", [*METHODS, "lime"], "The first two are each compared with the rest.")
+    flags.DEFINE_bool("counterfactuals", True, "Also time the search for counterfactuals.")
     flags.DEFINE_integer("seed", 0, "For the draw.")
     keep_freed_memory()
     app.run(main)

@@ -2,8 +2,10 @@
 
 sentjax benchmark
 sentjax benchmark --models=cnn,textcnn --lengths=232,2000 --batch_sizes=1,8 --plot=speed.png --format=json
+sentjax benchmark --run=runs/mine --data=reviews.csv --efforts=0,default,4 --plot=estimates.png
 
-Weights and texts are random. Each time is the median of three runs, in a process of its own, and leaves out compiling.
+Without --run, weights and texts are random, and each time is the median of three runs in a process of its own.
+With --run, real texts are scored exactly and by estimates. No time includes compiling.
 """
 
 import functools
@@ -17,12 +19,15 @@ from typing import NamedTuple
 
 from absl import flags as absl_flags
 
-from sentjax.cli import inputs, output
+from sentjax.cli import inputs, output, tradeoff
+from sentjax.cli.parsing import refuse_unused
 from sentjax.errors import UserError, check_choice
 from sentjax.types import Json
 
 log = logging.getLogger(__name__)
 
+_RANDOM_FLAGS = ("models", "options", "lengths", "batch_sizes", "replacements", "engines")
+_SHARED_FLAGS = ("plot", "code", "format", "output")
 CONTENDERS = ("incremental", "vmap", "auto", "captum")
 
 
@@ -59,7 +64,7 @@ def define(flags: inputs.Flags) -> None:
     about = f"Some of {', '.join(CONTENDERS)}. By default both engines, and Captum if it is installed."
     absl_flags.DEFINE_list("engines", None, about, flags)
     absl_flags.DEFINE_string("plot", None, "A .png, .svg or .pdf file to draw the times in.", flags)
-    inputs.define_code(flags)
+    tradeoff.define(flags)
     output.define_output(flags, ("text", "json"))
 
 
@@ -107,10 +112,19 @@ def describe(records: Sequence[Mapping[str, Json]]) -> list[str]:
 
 
 def run(flags: inputs.Flags) -> None:
-    format, contenders, options = output.chosen_format(flags), _contenders(flags), _options(flags)
-    sizes = inputs.require(flags, "models", "cnn"), _sizes(flags, "lengths"), _sizes(flags, "batch_sizes")
     if flags.plot:
         check_choice("suffix of --plot", Path(flags.plot).suffix.lower(), (".png", ".svg", ".pdf"))
+    if flags.run:
+        refuse_unused(flags, _RANDOM_FLAGS, "with --run, whose model and texts are real")
+        tradeoff.run(flags)
+    else:
+        refuse_unused(flags, [name for name in flags if name not in (*_RANDOM_FLAGS, *_SHARED_FLAGS)], "without --run")
+        _run_random(flags)
+
+
+def _run_random(flags: inputs.Flags) -> None:
+    format, contenders, options = output.chosen_format(flags), _contenders(flags), _options(flags)
+    sizes = inputs.require(flags, "models", "cnn"), _sizes(flags, "lengths"), _sizes(flags, "batch_sizes")
 
     from sentjax.benchmark.comparison import compare, measure_apart
     from sentjax.benchmark.timing import Case

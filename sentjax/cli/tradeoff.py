@@ -32,6 +32,8 @@ def define(flags: Flags) -> None:
     absl_flags.DEFINE_list("exact", "0,5", "With --run: the values of --exact to measure.", flags)
     about = "With --run: how many of the texts every contender is timed on."
     absl_flags.DEFINE_integer("timed", 2, about, lower_bound=0, flag_values=flags)
+    about = "With --run: the engine of the exact scores."
+    absl_flags.DEFINE_enum("engine", "auto", ("auto", "vmap", "incremental"), about, flags)
     absl_flags.DEFINE_bool("captum", True, "With --run: time Captum too, if it is installed.", flags)
 
 
@@ -95,7 +97,7 @@ def run(flags: Flags) -> None:
         refuse_unused(flags, ("plot", "captum"), "with --timed=0")
     count, flags.limit = flags.limit or _TEXTS, None  # It counts the texts of the right length, not those read.
     inputs.source(flags, labelled=False)
-    classifier = inputs.classifier(flags)
+    classifier = inputs.classifier(flags, flags.engine)
     texts = tradeoff.choose_texts(classifier, inputs.examples(flags, classifier, False).texts, pieces, count)
     results = list(tradeoff.measure(classifier, texts, settings, flags.timed, _peer(flags, classifier, texts[0])))
     if format == "json":

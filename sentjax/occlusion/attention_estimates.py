@@ -24,6 +24,7 @@ from sentjax.occlusion.rows import Rows
 from sentjax.occlusion.values import Array
 
 DEFAULT_EFFORT = 1.5
+_DEFAULT_LEAST_ROWS = 80  # In a short text each word moves the others more, so by default it gets more effort.
 
 # A text's budget is that of the next of these lengths, so that neither its padding nor its batch matters.
 _LADDER = np.array([step << power for power in range(3, 24) for step in (2, 3)], np.int32)
@@ -37,18 +38,21 @@ class _NothingFollowed(Exception):
     """The model mixes positions in some other way before each of its attention layers."""
 
 
-def _budget(problem: Problem, effort: float, layers: int, length: Array, widths_V: Array) -> Budget:
+def _budget(problem: Problem, effort: float | None, layers: int, length: Array, widths_V: Array) -> Budget:
+    """As many rows join at each layer, so that the average layer follows `effort` of them for each hidden one."""
     size = len(problem.text.inputs[0])
+    effort, least_rows = (DEFAULT_EFFORT, _DEFAULT_LEAST_ROWS) if effort is None else (effort, 0)
     blocks, width = max(1, math.ceil(effort / _EFFORT_A_BLOCK)), min(problem.width, size)
+    shares = np.arange(layers + 1) / ((layers + 1) / 2)
+
+    def rows(length: int | Array, widest: int | Array) -> Array:
+        hidden = jnp.maximum(jnp.asarray(_LADDER)[(length > _LADDER).sum()] // blocks, widest)
+        return hidden + (jnp.maximum(effort * hidden, least_rows) * shares).astype(jnp.int32)
+
+    with jax.ensure_compile_time_eval():
+        room = rows(size, width).tolist()
     joins = max(_LEAST_JOINS, math.ceil(6 * effort))
-    shares = np.arange(1, layers + 1)  # As many rows join at each layer.
-    return Budget(
-        capacity=jnp.maximum(jnp.asarray(_LADDER)[(length > _LADDER).sum()] // blocks, widths_V.max()),
-        room=max(int(_LADDER[(size > _LADDER).sum()]) // blocks, width),
-        growth=(1 + effort * shares / shares.mean()).tolist(),
-        joins=joins,
-        most=min(width + joins, size),
-    )
+    return Budget(rows(length, widths_V.max()), room, joins, most=min(width + joins, size))
 
 
 def _blocks(widths_V: Array, capacity: Array) -> Array:
@@ -79,14 +83,14 @@ def _unoccluded(problem: Problem, inputs: list[Array], text: Text) -> tuple[Tape
     return tape, direction, gradients
 
 
-def _one_text(problem: Problem, effort: float, weights: list[Array], text: Text, changes: Change) -> Occlusion:
+def _one_text(problem: Problem, effort: float | None, weights: list[Array], text: Text, changes: Change) -> Occlusion:
     ids, length, *further = text.inputs
     tape, direction, gradients = _unoccluded(problem, [*weights, *text.inputs], text)
     hidden_VL = jax.vmap(lambda change: change.covers(jnp.arange(len(ids))))(changes)
     new_ids_VL = jax.vmap(lambda change: problem.changed_ids(text, change))(changes)
     widths_V = hidden_VL.sum(axis=1, dtype=jnp.int32)
     budget = _budget(problem, effort, max(len(gradients), 1), length, widths_V)
-    block_V = _blocks(widths_V, budget.capacity)
+    block_V = _blocks(widths_V, budget.rows[0])
 
     def run_block(block: Array, deltas_VC: Array) -> Array:
         in_block_V = (block_V == block) & (widths_V > 0)
@@ -104,7 +108,7 @@ def _one_text(problem: Problem, effort: float, weights: list[Array], text: Text,
         return _fill_in(deltas_VC, in_block_V, delta)
 
     empty_VC = jnp.zeros((problem.count, *tape.logits.shape), tape.logits.dtype)
-    with expect_trips(max(1, problem.count / budget.room)):
+    with expect_trips(max(1, problem.count / budget.room[0])):
         return Occlusion(tape.logits, lax.fori_loop(0, block_V[-1] + 1, run_block, empty_VC))
 
 
@@ -148,7 +152,6 @@ def estimator(problem: Problem, effort: float | None) -> Engine | None:
     # A `while` loop has no reverse-mode derivative, and every block has arrays with a row for each variant.
     if sentjax_attention.__name__ not in names or "while" in names or problem.count > 4 * len(problem.text.inputs[0]):
         return None
-    effort = DEFAULT_EFFORT if effort is None else effort
     changes = jax.tree.map(lambda x: jax.ShapeDtypeStruct((problem.count, *x.shape), x.dtype), problem.change)
     try:
         traced = jax.make_jaxpr(lambda *given: _one_text(problem, effort, *given))(

@@ -65,15 +65,14 @@ class Budget(NamedTuple):
     """How many rows a block of variants may follow.
 
     Attributes:
-        capacity: the most hidden rows in a block. It depends on the text, and `room` is its static bound.
-        growth: for each attention layer, the rows that are followed after it, as a multiple of the capacity.
+        rows: the most hidden rows in a block, and then the most rows in all after each attention layer.
+        room: static bounds on those counts, which depend on the text.
         joins: the most rows that can join one variant.
         most: a static bound on one variant's rows.
     """
 
-    capacity: Array
-    room: int
-    growth: Sequence[float]
+    rows: Array
+    room: Sequence[int]
     joins: int
     most: int
 
@@ -110,7 +109,7 @@ class Follower:
         self._bases = iter(tape.outputs)
         self._layer_numbers = iter(range(len(tape.layers)))
         self._late: list[_LateStep] = []
-        self.followed = Followed.of(hidden_VL, budget.room)
+        self.followed = Followed.of(hidden_VL, budget.room[0])
         self.leaked = jnp.zeros(self._variants)
         self.layers = 0
 
@@ -159,17 +158,17 @@ class Follower:
         # The more a variant changes in all, the less its own gradient is like the unoccluded one.
         total_V1 = risk_VL.sum(axis=1, keepdims=True)
         risk_VL *= jnp.sqrt(total_V1 / (total_V1.max() + jnp.finfo(jnp.float32).tiny))
-        self.followed = self._joined(risk_VL, self._budget.growth[number])
+        self.followed = self._joined(risk_VL, number)
         self.leaked += jnp.where(self.followed.chosen, 0, leaks.effect).sum(axis=1)
         self.layers += 1
         output_HNK = attend(layer, self._operands(inputs), self.followed, self._budget.most)
         return Rows(base, 1, self.followed, output_HNK.swapaxes(0, 1)[None])
 
-    def _joined(self, risk_VL: Array, growth: float) -> Followed:
-        """The followed rows and the riskiest others, up to `growth` times the block's capacity in all."""
+    def _joined(self, risk_VL: Array, number: int) -> Followed:
+        """The followed rows and the riskiest others, as many as the budget allows after this layer."""
         budget, chosen_VL = self._budget, self.followed.chosen
-        rows = min(int(budget.room * growth), self._variants * budget.most)
-        wanted = jnp.minimum((budget.capacity * growth).astype(jnp.int32), rows) - chosen_VL.sum()
+        rows = min(budget.room[number + 1], self._variants * budget.most)
+        wanted = jnp.minimum(budget.rows[number + 1], rows) - chosen_VL.sum()
 
         candidates = min(budget.joins, self._size)
         risk_VK, position_VK = lax.top_k(jnp.where(self._can_join_VL & ~chosen_VL, risk_VL, -1), candidates)
