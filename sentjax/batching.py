@@ -25,6 +25,7 @@ class Economy:
         compilation: the positions that take as long as compiling one more shape.
         rungs: the fewest padded lengths in each doubling.
         least: the shortest padded length, and the smallest step between two.
+        ladder: padded lengths to use in place of the rungs, for as far as they go.
         handful: up to this many texts go one at a time, which reuses the programs of earlier calls.
         texts: the most texts to work on before any result is handed on.
     """
@@ -35,6 +36,7 @@ class Economy:
     compilation: float = math.inf
     rungs: int = 1
     least: int = 32
+    ladder: tuple[int, ...] = ()
     handful: int = 32
     texts: int = 4096
 
@@ -42,7 +44,8 @@ class Economy:
         """An estimate takes far longer to compile than a forward pass, and makes several rows of each position."""
         if self.compilation == math.inf:
             return self
-        return Economy(full=256, small=256, rungs=2, least=16, handful=8, texts=self.texts)
+        ladder = (32, 48, 64, 128, 256, 384)
+        return Economy(full=256, small=256, rungs=2, ladder=ladder, handful=8, texts=self.texts)
 
 
 class Batch(NamedTuple):
@@ -74,11 +77,13 @@ def padded_inputs(arrays: Mapping[str, Sequence[np.ndarray]], chosen: Collection
     return inputs | {"lengths": pad([lengths], 1, rows)[0]}
 
 
-def _sizes(lengths: np.ndarray, rungs: int, least: int, compilation: float = math.inf) -> np.ndarray:
+def _sizes(
+    lengths: np.ndarray, rungs: int, least: int, compilation: float = math.inf, ladder: Sequence[int] = ()
+) -> np.ndarray:
     """Each text's padded length. A length gets a shape of its own if padding its texts would cost more."""
     sizes = {}
     for length, count in collections.Counter(lengths.tolist()).items():
-        padded = bucket(length, rungs, least)
+        padded = next((size for size in ladder if size >= length), bucket(length, rungs, least))
         sizes[length] = max(length, 1) if (padded - length) * count > compilation else padded
     return np.array([sizes[length] for length in lengths.tolist()], int)
 
@@ -95,7 +100,7 @@ def _rows(sizes: np.ndarray, economy: Economy, devices: int) -> int:
 def inference_batches(lengths: Sequence[int], economy: Economy, devices: int = 1) -> Iterator[Batch]:
     """Batches that cover the texts, the longest first."""
     rungs = max(economy.rungs, 2 if sum(lengths) > _LARGE_JOB else 1)
-    sizes = _sizes(np.array(lengths, int), rungs, economy.least, economy.compilation)
+    sizes = _sizes(np.array(lengths, int), rungs, economy.least, economy.compilation, economy.ladder)
     order = np.lexsort((-np.array(lengths, int), -sizes))
     sizes, start = sizes[order], 0
     while start < len(order):

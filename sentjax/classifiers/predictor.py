@@ -236,7 +236,7 @@ class Predictor(Backend):
 def _width_class(spans: np.ndarray) -> int:
     """A bound on the widths of spans [B, L, 2] that few texts differ in, since each is compiled."""
     widest = (spans[:, :, 1] - spans[:, :, 0]).max()
-    return next((bound for bound in (12, 64) if widest <= bound), spans.shape[1])
+    return next((bound for bound in (16, 96) if widest <= bound), spans.shape[1])
 
 
 def _model_inputs(row: Row) -> Row:

@@ -47,12 +47,10 @@ class Layer(NamedTuple):
     @classmethod
     def of(cls, operands: Operands) -> "Layer":
         scores_HJS = operands.query @ operands.key.mT + operands.query_bias + operands.key_bias.mT
-        largest_HJ = jax.lax.stop_gradient(scores_HJS.max(axis=2))
-        weights_HJS = jnp.exp(scores_HJS - largest_HJ[:, :, None])
-        total_HJ = weights_HJS.sum(axis=2)
-        weights_HJS /= total_HJ[:, :, None]
+        weights_HJS = jax.nn.softmax(scores_HJS)
         output_HJK = weights_HJS.astype(operands.value.dtype) @ operands.value
-        return cls(operands, weights_HJS, largest_HJ + jnp.log(total_HJ), output_HJK)
+        # The largest weight is exp(largest score) over the total.
+        return cls(operands, weights_HJS, scores_HJS.max(axis=2) - jnp.log(weights_HJS.max(axis=2)), output_HJK)
 
 
 class Leak(NamedTuple):
