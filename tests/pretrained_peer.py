@@ -53,7 +53,27 @@ class Peer:
             totals.append(logits.log_softmax(-1)[-count - 1 : -1].gather(1, ids[-count:, None]).sum().item())
         return np.array(totals)
 
-    def check(self, classifier, text, least=1e-3):
+    @torch.inference_mode()
+    def pair_logits(self, pair, side=None, span=None, **options):
+        """With the mask token in place of a span of one of the texts."""
+        encoding = self.tokenizer(*pair, return_offsets_mapping=True, return_tensors="pt", **options)
+        for at, (first, last) in enumerate(encoding.pop("offset_mapping")[0].tolist()):
+            if span and encoding.sequence_ids()[at] == side and first < span[1] and last > span[0]:
+                encoding["input_ids"][0, at] = self.tokenizer.mask_token_id
+        return self.model(**encoding).logits[0].double().numpy()
+
+    def check_pair(self, classifier, pair):
+        """Asserts equal logits and, for an encoder, equal exact scores for the words of both texts."""
+        (explanation,) = classifier.explain([pair], target=classifier.class_names[1])
+        theirs = self.pair_logits(pair)
+        np.testing.assert_allclose(classifier.logits([classifier.read(pair)])[0], theirs, rtol=0, atol=1e-4)
+        if classifier.mask == "mask":
+            spans = [(side, span) for side, text in enumerate(pair) for span in classifier.read(text).spans.tolist()]
+            hidden = np.array([self.pair_logits(pair, side, span) for side, span in spans])
+            scores = log_odds(theirs, 1) - log_odds(hidden, 1)
+            np.testing.assert_allclose(explanation.scores, scores, rtol=0, atol=1e-4)
+
+    def check(self, classifier, text, outcome=log_odds):
         """Asserts that the classifier has the same logits and exact scores."""
         ours, theirs = classifier.logits([classifier.read(text)])[0], self.logits(text)
         if self.answers:  # A prompted model's logits leave out a term that all answers share.
@@ -61,6 +81,6 @@ class Peer:
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
         (explanation,) = classifier.explain(text, target=classifier.class_names[1])
         hidden = np.array([self.logits(text, span, classifier.mask) for span in classifier.read(text).spans.tolist()])
-        scores = log_odds(theirs, 1) - log_odds(hidden, 1)
+        scores = outcome(theirs, 1) - outcome(hidden, 1)
         np.testing.assert_allclose(explanation.scores, scores, rtol=0, atol=1e-4)
-        assert np.abs(scores).max() > least
+        assert np.abs(scores).max() > 1e-3

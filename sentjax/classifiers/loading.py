@@ -11,10 +11,9 @@ from sentjax.classifiers.probe import check_probe
 from sentjax.devices import cache_compilations
 from sentjax.errors import UserError, check_choice
 from sentjax.occlusion import ENGINES
-from sentjax.pretrained import KEY_MASK, MASKS, PieceReader, Prompt, Source, is_hub_name
+from sentjax.pretrained import KEY_MASK, MASKS, PieceReader, Prompt, Source, is_hub_name, is_language_model
 from sentjax.runs import Run
 from sentjax.storage import user_path
-from sentjax.tasks import TASKS
 from sentjax.text import READERS, Reader, SavedReader
 from sentjax.types import Json
 
@@ -39,6 +38,10 @@ def _is_hugging_face(run: str | Path) -> bool:
 def reader_options(run: str | Path) -> tuple[str, ...]:
     """Which of the keywords `mask` and `truncate` `load` takes for this name or folder."""
     return (PieceReader if _is_hugging_face(run) else READERS[Run.open(_folder(run)).tokenizer["kind"]]).options
+
+
+def takes_prompt(run: str | Path) -> bool:
+    return _is_hugging_face(run) and is_language_model(run)
 
 
 def blueprint(saved: SavedReader, model: str, options: dict[str, Json], outputs: int, **reading: Json) -> Blueprint:
@@ -83,7 +86,7 @@ def load(
     reading: dict[str, Json] = {"mask": mask} if mask != "mask" else {}
     reading |= {"truncate": True} if truncate else {}
     for option in reading.keys() - reader_options(run) if reading else ():
-        raise UserError(f"--{option} is for pretrained encoders, and {run} is not one; leave it out.")
+        raise UserError(f"--{option} is for pretrained encoders and decoders, and {run} is not one; leave it out.")
     cache_compilations()
 
     if _is_hugging_face(run):
@@ -92,8 +95,7 @@ def load(
         source = Source.open(run if is_hub_name(run) else _folder(run), classifier=True, prompt=asked, dtype=dtype)
         outputs = len(source.class_names)
         reader, model = blueprint(source.saved_reader(), source.architecture, source.options, outputs, **reading)
-        task = TASKS["multiclass"](source.class_names)
-        return Classifier(reader, Predictor(model, source.variables(model), engine), task, name=str(run))
+        return Classifier(reader, Predictor(model, source.variables(model), engine), source.task, name=str(run))
 
     opened = Run.open(_folder(run))
     if asked is not None or dtype != "float32":

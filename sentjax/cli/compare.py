@@ -26,6 +26,7 @@ _RECORD_FORMATS = ("json", "csv")
 def define(flags: Flags) -> None:
     absl_flags.DEFINE_multi_string("run", [], "Twice: imdb, a run's folder, or a Hugging Face classifier.", flags)
     inputs.define_encoder(flags)
+    inputs.define_prompt(flags)
     inputs.define_code(flags)
     inputs.define_texts(flags)
     absl_flags.DEFINE_multi_string("target", [], "The class to explain; twice if the models name it otherwise.", flags)
@@ -56,11 +57,15 @@ def _check_flags(flags: Flags, format: str) -> None:
 
 def _classifiers(flags: Flags) -> list["Classifier"]:
     """Each option goes to the models that take it. If neither does, both get it, and `load` says why it is refused."""
-    from sentjax.classifiers.loading import load, reader_options
+    from sentjax.classifiers.loading import load, reader_options, takes_prompt
 
     inputs.import_code(flags)
     options = {"mask": flags.mask, "truncate": flags.truncate}
     takers = {name: [run for run in flags.run if name in reader_options(run)] or flags.run for name in options}
+    if flags.prompt or flags.answers or flags.chat:
+        asking = inputs.prompt_options(flags)
+        options |= asking
+        takers |= dict.fromkeys(asking, list(filter(takes_prompt, flags.run)) or flags.run)
     return [load(run, **{name: options[name] for name in options if run in takers[name]}) for run in flags.run]
 
 

@@ -73,12 +73,14 @@ class TokenizerClass(NamedTuple):
         configure: sets the steps of the saved tokenizer from tokenizer_config.json.
         templates: None if the files say where the special tokens go.
         from_sentencepiece: rearranges the pieces of a SentencePiece model as the ids require. None if it reads none.
+        gives_types: whether it tells the model which text of a pair each piece is of, unless its settings say.
     """
 
     special_tokens: Mapping[str, str]
     configure: Callable[["tokenizers.Tokenizer", Config], None]
     templates: Templates | None = None
     from_sentencepiece: Callable[[ScoredPieces], ScoredPieces] | None = None
+    gives_types: bool = False
 
 
 # The class that takes tokenizer.json as it is.

@@ -3,13 +3,13 @@
 import abc
 import dataclasses
 import re
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 
 from sentjax.errors import UserError, check_choice
 from sentjax.pretrained.hub import require_extra
-from sentjax.text import Reading, Status, find_words
+from sentjax.text import Reading, Status, find_words, pairs
 from sentjax.text.interface import Reader, SavedReader, register_reader
 
 if TYPE_CHECKING:
@@ -59,32 +59,50 @@ class SubwordReader(Reader):
     def pieces(self, text: str) -> Pieces: ...
 
     def read(self, text: str, punctuation: bool = False) -> Reading:
+        bare = self._read_bare(text, punctuation, self.limit)
+        ids = np.concatenate([self.before, bare.ids, self.after]).astype(np.int32)
+        return dataclasses.replace(bare, slots=len(self.before) + bare.slots, ids=ids)
+
+    def _read_bare(self, text: str, punctuation: bool, limit: int | None) -> Reading:
+        """With no special tokens."""
         pieces, words = self.pieces(text), find_words(text, punctuation)
         first_W = np.searchsorted(pieces.spans[:, 1], words.spans[:, 0], side="right")
         last_W = np.searchsorted(pieces.spans[:, 0], words.spans[:, 1])
         known_before = np.concatenate([[0], np.cumsum(pieces.ids != self.unknown_id)])
-        ids = pieces.ids[: self.limit]
+        ids = pieces.ids[:limit]
         status_W = np.select(
             [first_W >= last_W, first_W >= len(ids), known_before[first_W] == known_before[last_W]],
             [Status.DROPPED, Status.UNREAD, Status.UNKNOWN],
             Status.KNOWN,
         )
-        slots_W2 = len(self.before) + np.minimum(np.stack([first_W, last_W], axis=1), len(ids))
-        ids = np.concatenate([self.before, ids, self.after]).astype(np.int32)
+        slots_W2 = np.minimum(np.stack([first_W, last_W], axis=1), len(ids))
         return Reading(
             text, words.spans, slots_W2, status_W.astype(np.int8), ids, note=words.note, unscored=words.unscored
         )
 
 
+class PairFrame(TypedDict):
+    """A `pairs.Frame` as a run saves it. `typed` is None if the model is not told the token types."""
+
+    before: list[int]
+    between: list[int]
+    after: list[int]
+    typed: int | None
+
+
 @dataclasses.dataclass(frozen=True)
 class PieceSettings:
-    """`special_ids` are by role, such as "mask". `window` is the most pieces that the model reads at once."""
+    """`special_ids` are by role, such as "mask". `window` is the most pieces that the model reads at once.
+
+    `pair` is None for a model that reads no pairs.
+    """
 
     vocab_size: int
     window: int
     special_ids: dict[str, int]
     before: list[int]
     after: list[int]
+    pair: PairFrame | None = dataclasses.field(default=None, kw_only=True)
 
 
 @register_reader("pretrained")
@@ -120,6 +138,16 @@ class PieceReader(SubwordReader):
 
     def pieces(self, text: str) -> Pieces:
         return encoded(self.tokenizer, text)
+
+    def read_pair(self, pair: pairs.Pair, punctuation: bool = False, cut: bool = False) -> Reading:
+        saved = self.settings.pair
+        if saved is None:
+            raise UserError("This model reads one text at a time; join each pair into one string, in your own words.")
+        frame = pairs.Frame(saved["before"], saved["between"], saved["after"], saved["typed"] or 0)
+        first, second = (self._read_bare(text, punctuation, None) for text in (pair.first, pair.second))
+        context = len(self.before) + self.settings.window + len(self.after)
+        reading = pairs.joined(pair, first, second, frame, context, cut or self.limit is not None)
+        return dataclasses.replace(reading, second_from=None) if saved["typed"] is None else reading
 
     def save(self) -> SavedReader:
         return self.saved(self.source, self.settings)

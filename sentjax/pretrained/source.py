@@ -13,6 +13,7 @@ from sentjax.pretrained.hub import Files, read_settings, require_extra
 from sentjax.pretrained.prompts import EXAMPLE, Prompt
 from sentjax.pretrained.reader import KEY_MASK, PieceReader, PieceSettings, open_tokenizer
 from sentjax.pretrained.tokenizer_files import TokenizerFiles, read_tokenizer
+from sentjax.tasks import TASKS, Task, task_of_head
 from sentjax.text.interface import SavedReader
 from sentjax.types import Json, Variables
 
@@ -20,7 +21,7 @@ _FOR_ALL: dict[str, list[Json]] = {"auto_map": [None], "quantization_config": [N
 _WRAP = "run it in transformers, and pass the pipeline to sentjax.wrap"
 
 
-class Design(NamedTuple):
+class Setup(NamedTuple):
     """A registered model's name and options, and the reader that goes with it."""
 
     architecture: str
@@ -57,29 +58,55 @@ def _head(config: Config) -> str:
     return str((config.get("architectures") or ["bare model"])[0])
 
 
+def _is_classifier(config: Config) -> bool:
+    return _head(config).endswith("ForSequenceClassification")
+
+
+def _can_be_prompted(config: Config, family: Family) -> bool:
+    return family.causal and not _head(config).endswith("Classification")
+
+
+def is_language_model(name: str | Path) -> bool:
+    """Whether a model from Hugging Face takes a prompt."""
+    require_extra()
+    config = read_settings(Files.find(name).folder / "config.json")
+    return _can_be_prompted(config, _family(str(name), config))
+
+
 def _class_names(name: str, config: Config, family: Family) -> tuple[str, ...]:
-    if not _head(config).endswith("ForSequenceClassification"):
+    if not _is_classifier(config):
         asking = f"ask it a question, as in {EXAMPLE}, or " if family.causal else ""
         raise UserError(
             f"{name} is a {_head(config)}, and no classifier of texts; "
             f"{asking}fine-tune it with `train --model={name}`."
         )
     labels = config.get("id2label") or {number: f"LABEL_{number}" for number in range(config.get("num_labels", 2))}
-    names = tuple(str(labels[number]) for number in sorted(labels, key=int))
-    if len(names) < 2 or config.get("problem_type") not in (None, "single_label_classification"):
-        problem = config.get("problem_type") or "regression"
-        raise UserError(f"{name} is made for {problem}; use a model that chooses one class, or sentjax.wrap.")
-    return names
+    return tuple(str(labels[number]) for number in sorted(labels, key=int))
 
 
 def _settings(config: Config, family: Family, tokenizer: TokenizerFiles, context: int) -> PieceSettings:
-    vocab_size, special_ids, after = config["vocab_size"], tokenizer.special_ids, tokenizer.after
-    if family.causal:
-        special_ids = {KEY_MASK: vocab_size}
-        vocab_size += 1
-        after = [id_ for id_ in after if id_ != config.get("pad_token_id")]  # The head reads the piece before these.
-    window = context - len(tokenizer.before) - len(after)
-    return PieceSettings(vocab_size, window, special_ids, tokenizer.before, after)
+    window = context - len(tokenizer.before) - len(tokenizer.after)
+    settings = PieceSettings(
+        config["vocab_size"], window, tokenizer.special_ids, tokenizer.before, tokenizer.after, pair=tokenizer.pair
+    )
+    return _for_a_decoder(settings, config.get("pad_token_id")) if family.causal else settings
+
+
+def _for_a_decoder(settings: PieceSettings, pad_id: int | None) -> PieceSettings:
+    """One more id marks a hidden piece. A padding token at the end goes, since the head reads the piece before it."""
+
+    def unpadded(ids: list[int]) -> list[int]:
+        return [id_ for id_ in ids if id_ != pad_id]
+
+    after, pair = unpadded(settings.after), settings.pair
+    return dataclasses.replace(
+        settings,
+        vocab_size=settings.vocab_size + 1,
+        window=settings.window + len(settings.after) - len(after),
+        special_ids={KEY_MASK: settings.vocab_size},
+        after=after,
+        pair=pair and pair | {"after": unpadded(pair["after"])},
+    )
 
 
 def _framed(options: dict[str, Json], settings: PieceSettings) -> dict[str, Json]:
@@ -88,7 +115,7 @@ def _framed(options: dict[str, Json], settings: PieceSettings) -> dict[str, Json
 
 def _prompted(
     name: str, options: dict[str, Json], tokenizer: TokenizerFiles, plain: PieceSettings, prompt: Prompt
-) -> Design:
+) -> Setup:
     if prompt.chat:  # A chat template brings its own special tokens.
         plain = dataclasses.replace(plain, before=[], window=plain.window + len(plain.before))
     wording = prompt.wording(name, tokenizer.chat_template, tokenizer.spellings)
@@ -98,7 +125,7 @@ def _prompted(
             f"The prompt leaves no room for a text in the {options['context']} pieces that {name} reads; shorten it."
         )
     reader = prompt_reader.PromptReader.saved(tokenizer.tokenizer, settings)
-    return Design("prompted", _framed(options, settings) | {"answers": answers}, reader)
+    return Setup("prompted", _framed(options, settings) | {"answers": answers}, reader)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,7 +135,7 @@ class Source:
     name: str
     config: Config
     family: Family
-    design: Design
+    setup: Setup
     class_names: tuple[str, ...]
     paths: list[Path]
     dtype: str
@@ -127,7 +154,7 @@ class Source:
         options = _options(files.name, config, family)
         class_names: tuple[str, ...] = ()
         if prompt is not None:
-            if not family.causal or _head(config).endswith("Classification"):
+            if not _can_be_prompted(config, family):
                 raise UserError(f"{name} is a {_head(config)}, which cannot go on with a text; leave out the prompt.")
             class_names = prompt.class_names
         elif classifier:
@@ -137,27 +164,33 @@ class Source:
         settings = _settings(config, family, tokenizer, options["context"])
         if prompt is None:
             reader = PieceReader.saved(tokenizer.tokenizer, settings)
-            design = Design(family.architecture, _framed(options, settings), reader)
+            setup = Setup(family.architecture, _framed(options, settings), reader)
         else:
             options["tied"] = config.get("tie_word_embeddings", family.tied)
-            design = _prompted(files.name, options, tokenizer, settings, prompt)
+            setup = _prompted(files.name, options, tokenizer, settings, prompt)
 
         sizes = {"vocab_size": settings.vocab_size, "num_classes": len(class_names) or 2}
-        model = models.create(design.architecture, **sizes, **design.options)
+        model = models.create(setup.architecture, **sizes, **setup.options)
         parameters = sum(wanted.size for wanted in weights.shapes_of(model).values())
         check_memory(files.name, parameters, dtype, training=not classifier)
-        return cls(files.name, config, family, design, class_names, weights.fetch_weights(files), dtype)
+        return cls(files.name, config, family, setup, class_names, weights.fetch_weights(files), dtype)
+
+    @property
+    def task(self) -> Task:
+        """What a classifier's outputs mean. A prompt's answers are always classes, whatever the config says."""
+        problem = self.config.get("problem_type") if _is_classifier(self.config) else None
+        return TASKS[task_of_head(problem, len(self.class_names))](self.class_names)
 
     @property
     def architecture(self) -> str:
-        return self.design.architecture
+        return self.setup.architecture
 
     @property
     def options(self) -> dict[str, Json]:
-        return self.design.options
+        return self.setup.options
 
     def saved_reader(self) -> SavedReader:
-        return self.design.reader
+        return self.setup.reader
 
     def variables(self, model: models.Model, seed: int | None = None) -> Variables:
         """With a `seed`, the head is new and untrained."""

@@ -9,6 +9,7 @@ from sentjax.errors import UserError
 from sentjax.pretrained import tokenizer_settings, vocabularies
 from sentjax.pretrained.family import AS_SAVED, TOKENIZER_CLASSES, Config, Family, TokenizerClass
 from sentjax.pretrained.hub import Files
+from sentjax.pretrained.reader import PairFrame
 from sentjax.pretrained.tokenizer_settings import FLAGS, Token, TokenizerSettings
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class TokenizerFiles(NamedTuple):
     special_ids: dict[str, int]
     before: list[int]
     after: list[int]
+    pair: PairFrame
     chat_template: str | None
 
 
@@ -73,6 +75,24 @@ def _framer(
     return TemplateProcessing(single, [*single, *second], list(special_ids.items()))
 
 
+def _around_texts(framed: "tokenizers.Encoding") -> list[list[int]]:
+    """The special ids before, between and after texts of one piece each."""
+    runs: list[list[int]] = [[]]
+    for id_, is_special in zip(framed.ids, framed.special_tokens_mask):
+        if is_special:
+            runs[-1].append(id_)
+        else:
+            runs.append([])
+    return runs
+
+
+def _pair_frame(framed: "tokenizers.Encoding", gives_types: bool) -> PairFrame:
+    before, between, after = _around_texts(framed)
+    has_types = gives_types and 1 in framed.type_ids
+    typed = framed.type_ids.index(1) - len(before) - 1 if has_types else None
+    return PairFrame(before=before, between=between, after=after, typed=typed)
+
+
 def _build(name: str, folder: Path, family: Family, config: Config) -> TokenizerFiles:
     from tokenizers import Tokenizer, models
 
@@ -107,10 +127,10 @@ def _build(name: str, folder: Path, family: Family, config: Config) -> Tokenizer
 
     probe = Tokenizer(models.WordLevel({"text": 0}, unk_token="text"))
     probe.post_processor = _framer(saved, kind, settings, special_ids)
-    framed = probe.encode("text")
-    at = framed.special_tokens_mask.index(0)
-    before, after = framed.ids[:at], framed.ids[at + 1 :]
-    return TokenizerFiles(tokenizer.to_str(), spellings, special_ids, before, after, settings.chat_template)
+    before, after = _around_texts(probe.encode("text"))
+    inputs = settings.values.get("model_input_names")
+    pair = _pair_frame(probe.encode("text", "text"), "token_type_ids" in inputs if inputs else kind.gives_types)
+    return TokenizerFiles(tokenizer.to_str(), spellings, special_ids, before, after, pair, settings.chat_template)
 
 
 def read_tokenizer(files: Files, family: Family, config: Config) -> TokenizerFiles:

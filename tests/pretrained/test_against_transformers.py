@@ -37,7 +37,38 @@ def test_classifiers(tmp_path, family, changes):
     folder = families.save(tmp_path / "model", family, **changes)
     theirs, text = peer(folder), "It was a dull film" if family in ("xlm-roberta", "camembert") else TEXT
     theirs.check(sentjax.load(folder), text)
+    if not changes:
+        theirs.check_pair(sentjax.load(folder), ("a great film", "it was dull"))
     theirs.check(sentjax.load(saved_again(theirs, tmp_path / "again"), mask="delete"), text)
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert", "llama"])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"problem_type": "multi_label_classification"},
+        {"problem_type": "regression"},
+    ],
+    ids=["several labels", "regression"],
+)
+def test_other_heads_answer_as_a_pipeline_does(tmp_path, family, changes):
+    import transformers
+
+    folder = families.save(tmp_path, family, **changes)
+    classifier, (answers,) = (
+        sentjax.load(folder),
+        transformers.pipeline("text-classification", str(folder), top_k=None)([TEXT]),
+    )
+    expected = {answer["label"]: answer["score"] for answer in answers}
+    assert dict(zip(classifier.class_names, classifier.predict(TEXT)[0])) == pytest.approx(expected, abs=1e-4)
+    peer(folder).check(classifier, TEXT, outcome=lambda logits, target: logits[..., target])
+
+
+def test_a_long_pair_is_cut_as_transformers_cuts_it(tmp_path):
+    folder, pair = families.save(tmp_path, "bert"), ("the film " * 20, "it was dull " * 2)
+    classifier = sentjax.load(folder, truncate=True)
+    theirs = peer(folder).pair_logits(pair, truncation=True, max_length=encoders.WINDOW + 2)
+    np.testing.assert_allclose(classifier.logits([classifier.read(pair)])[0], theirs, rtol=0, atol=1e-4)
 
 
 def test_debertas_real_buckets_over_a_whole_window(tmp_path):

@@ -67,7 +67,7 @@ def test_a_fine_tuned_run_learns_and_stands_alone(tmp_path, family):
     source = families.save(tmp_path / "source", family, spread=0.1, num_hidden_layers=1)
     texts, labels = samples.corpus(600)
     texts = [" ".join(word for word in text.split() if word not in samples.FILLER[2:]) for text in texts]
-    settings = {"epochs": 3, "learning_rate": 0.01, "batch_size": 16}
+    settings = {"epochs": 3, "learning_rate": 0.01, "batch_size": 8}
     sentjax.train(texts, labels, workdir=tmp_path / "run", model=str(source), **settings)
     shutil.rmtree(source)
     classifier = sentjax.load(tmp_path / "run")

@@ -158,6 +158,18 @@ def test_a_prompt_is_only_for_a_language_model(tmp_path):
             sentjax.load("imdb", **options)
 
 
+def test_a_prompt_takes_no_pair(folder):
+    with pytest.raises(sentjax.UserError, match="one text at a time"):
+        sentjax.load(folder, **ASKED).predict([("a film", "dull")])
+
+
+@pytest.mark.slow
+def test_compare_gives_the_prompt_to_the_language_model(folder, cli):
+    flags = "--run=imdb", f"--run={folder}", f"--prompt={families.PROMPT}", "--answers=negative,positive"
+    status, out, _ = cli("compare", *flags, f"--text={TEXT}", "--format=json", "--table=summary")
+    assert status == 0 and json.loads(out)["second_mask"] == "attention"
+
+
 def test_the_commands_take_a_prompt_and_a_classifier_pickles(folder, cli):
     flags = f"--run={folder}", r"--prompt=Review: {text}\nThe film was", "--answers=bad,great,so so"
     status, out, _ = cli("explain", *flags, f"--text={LONG}", "--format=json")

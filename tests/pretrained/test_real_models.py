@@ -39,6 +39,17 @@ def test_classifiers(name):
     families.peer(name).check(sentjax.load(name), TEXT)
 
 
+def test_a_model_of_pairs():
+    name, pair = CLASSIFIERS[2], ("A man eats pizza.", "A man sleeps.")
+    classifier = sentjax.load(name)
+    families.peer(name).check_pair(classifier, pair)
+    (explanation,) = classifier.explain([pair])
+    assert explanation.label == "contradiction" and explanation.tokens[np.argmax(explanation.scores)] in (
+        "sleeps",
+        "eats",
+    )
+
+
 @pytest.mark.parametrize("name", BASES)
 def test_base_models_with_a_random_head(tmp_path, name):
     """The folder keeps the published tokenizer's files, and the weights are also read as fine-tuning reads them."""

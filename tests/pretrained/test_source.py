@@ -20,8 +20,6 @@ from sentjax.text import Status
         ({"position_embedding_type": "relative_key"}, "relative_key"),
         ({"hidden_act": "swish"}, "swish"),
         ({"architectures": ["BertForMaskedLM"]}, "BertForMaskedLM.*fine-tune"),
-        ({"problem_type": "multi_label_classification"}, "multi_label"),
-        ({"id2label": {"0": "score"}}, "regression"),
         ({"model_type": "t5"}, "'t5'.*sentjax.wrap"),
         ({"quantization_config": {"bits": 4}}, "quantization_config"),
         ({"num_hidden_layers": 3}, "do not fit"),
@@ -156,3 +154,31 @@ def test_a_special_token_in_a_text_is_only_text(tmp_path, family):
     reader = sentjax.load(families.save(tmp_path, family)).reader
     ids = reader.read("a <s> </s> <mask> <pad> [SEP] [CLS] [PAD] [MASK]").ids[1:-1]
     assert not set(ids) & set(reader.settings.special_ids.values()) - {reader.unknown_id}
+
+
+@pytest.mark.parametrize(
+    ("changes", "task"),
+    [
+        ({}, "multiclass"),
+        ({"problem_type": "multi_label_classification"}, "multilabel"),
+        ({"problem_type": "regression", "id2label": {"0": "stars"}}, "regression"),
+    ],
+)
+def test_the_config_names_the_task(tmp_path, changes, task):
+    assert sentjax.load(families.save(tmp_path, "gpt2", **changes)).task.name == task
+
+
+@pytest.mark.parametrize(
+    ("family", "pieces", "types"),
+    [
+        ("bert", "[CLS] the [SEP] a [SEP]", [0, 0, 0, 1, 1]),
+        ("distilbert", "[CLS] the [SEP] a [SEP]", [0, 0, 0, 0, 0]),
+        ("roberta", "<s> Ġthe </s> </s> a </s>", [0, 0, 0, 0, 0, 0]),
+        ("llama", "<|endoftext|> Ġthe <|endoftext|> a", [0, 0, 0, 0]),
+    ],
+)
+def test_a_pair_is_framed_as_its_family_does(tmp_path, family, pieces, types):
+    classifier = sentjax.load(families.save(tmp_path, family))
+    arrays = classifier.reader.arrays([classifier.read((" the", "a"))], ["token_types"])
+    assert [classifier.reader.tokenizer.id_to_token(id_) for id_ in arrays["ids"][0]] == pieces.split()
+    assert arrays["token_types"][0].tolist() == types

@@ -62,7 +62,15 @@ class Transformer(nn.Module, Declared):
 
     @nn.compact
     def __call__(self, ids_BL: Array, lengths_B: Array, train: bool = False) -> Array:
-        x_BLD = look_up(self, self.param("embedding", INIT, (self.vocab_size, self.width)), ids_BL)
+        return self.logits(self.embed(ids_BL), ids_BL, lengths_B, train)
+
+    @nn.nowrap
+    def embed(self, ids_BL: Array) -> Array:
+        return look_up(self, self.param("embedding", INIT, (self.vocab_size, self.width)), ids_BL)
+
+    @nn.nowrap
+    def logits(self, x_BLD: Array, ids_BL: Array, lengths_B: Array, train: bool) -> Array:
+        """[B, C]: the mean over each text's windows."""
         if ids_BL.shape[1] <= self.context:
             return self.head(self.backbone(x_BLD, ids_BL, lengths_B, train), train)
 

@@ -106,3 +106,16 @@ class Bert(BertLike):
             positions_BS = jnp.where(placed_BS, jnp.cumsum(placed_BS, axis=1), 0)
         x_BSD += jnp.take(self.param("positions", INIT, (self.context + 1, self.width)), positions_BS, axis=0)
         return self.stack(BertLayer, x_BSD, lengths_B, train)
+
+
+@register("typed_bert", listed=False)
+class TypedBert(Bert):
+    """BERT that tells the texts of a pair apart. The first type's vector is part of the positions', so `second_type`
+    is the difference between the two."""
+
+    @nn.compact
+    def __call__(self, ids_BL: Array, lengths_B: Array, train: bool = False, token_types: Array | None = None) -> Array:
+        x_BLD, second_D = self.embed(ids_BL), self.param("second_type", nn.initializers.zeros, (self.width,))
+        if token_types is not None:
+            x_BLD += jnp.where(token_types[:, :, None] == 1, second_D[None, None, :], 0)
+        return self.logits(x_BLD, ids_BL, lengths_B, train)

@@ -56,9 +56,11 @@ def options(config: Config) -> dict[str, Json]:
 
 
 def add_token_type(tensors: Tensors) -> None:
-    """One text is all of the first token type, whose vector can therefore join those of the positions."""
+    """The first token type's vector joins those of the positions. Some models have no second one."""
     if "types" in tensors:
-        tensors["positions"] = tensors["positions"] + tensors["types"][0]
+        first, second = tensors["types"].take([0, 1], axis=0, mode="clip").astype(np.float32)
+        tensors["positions"] = tensors["positions"] + first[None, :]
+        tensors["second_type"] = second - first
 
 
 def adjust(tensors: Tensors, config: Config) -> None:
@@ -84,5 +86,5 @@ SUPPORTED = {
 }
 SPECIAL_TOKENS = {"cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]", "unk": "[UNK]", "pad": "[PAD]"}
 TEMPLATES = Templates("cls $A sep", "cls $A sep $B:1 sep:1")
-FAMILIES["bert"] = Family("bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *ENDS), adjust, "bert")
-TOKENIZER_CLASSES["bert"] = TokenizerClass(SPECIAL_TOKENS, _configure, TEMPLATES)
+FAMILIES["bert"] = Family("typed_bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *ENDS), adjust, "bert")
+TOKENIZER_CLASSES["bert"] = TokenizerClass(SPECIAL_TOKENS, _configure, TEMPLATES, gives_types=True)

@@ -34,5 +34,5 @@ def _options(config: Config) -> dict[str, Json]:
     }
 
 
-FAMILIES["distilbert"] = Family("bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "bert")
-TOKENIZER_CLASSES["distilbert"] = TOKENIZER_CLASSES["bert"]
+FAMILIES["distilbert"] = Family("bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "distilbert")
+TOKENIZER_CLASSES["distilbert"] = TOKENIZER_CLASSES["bert"]._replace(gives_types=False)

@@ -37,7 +37,7 @@ def _adjust(tensors: Tensors, config: Config) -> None:
 
 SPECIAL_TOKENS = {"bos": "<s>", "eos": "</s>", "cls": "<s>", "sep": "</s>"}
 SPECIAL_TOKENS |= {"mask": "<mask>", "unk": "<unk>", "pad": "<pad>"}
-FAMILIES["roberta"] = Family("bert", _options, bert.SUPPORTED, _RENAMES, _adjust, "roberta")
+FAMILIES["roberta"] = Family("typed_bert", _options, bert.SUPPORTED, _RENAMES, _adjust, "roberta")
 TOKENIZER_CLASSES["roberta"] = TokenizerClass(
     SPECIAL_TOKENS, gpt2.configure, Templates("cls $A sep", "cls $A sep sep $B sep")
 )
