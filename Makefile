@@ -41,7 +41,7 @@ $(VENV)/.base: setup.cfg
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.base
-	$(BIN)/pip install --quiet --editable '.[dev,pretrained]'
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
 # The peers that the slow tests compare with, at the version of PyTorch that the docs' figures were measured on.

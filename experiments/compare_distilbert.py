@@ -1,6 +1,6 @@
 """python experiments/compare_distilbert.py --figure=docs/figures/compare_distilbert.png
 
-The bundled CNN beside DistilBERT, on the shortest reviews of IMDB's test set. It needs the `pretrained` extra.
+The bundled CNN beside DistilBERT, on the shortest reviews of IMDB's test set.
 """
 
 from absl import app, flags, logging

@@ -1,6 +1,6 @@
 """python experiments/sst_distilbert.py --workdir=runs/sst_distilbert
 
-DistilBERT, fine-tuned on the 6,920 training sentences of the binary SST. It needs the `pretrained` extra.
+DistilBERT, fine-tuned on the 6,920 training sentences of the binary SST.
 """
 
 from ml_collections import ConfigDict

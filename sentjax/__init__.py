@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sentjax.contract import check_model
     from sentjax.datasets import register_dataset
     from sentjax.errors import UserError
+    from sentjax.estimator import TextClassifier
     from sentjax.models import register
     from sentjax.occlusion import occlude
     from sentjax.tasks import register_task
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Classifier",
     "Explanation",
+    "TextClassifier",
     "UserError",
     "assemble",
     "check_model",
@@ -42,6 +44,7 @@ __all__ = [
 
 _HOMES = {
     "Classifier": "classifiers",
+    "TextClassifier": "estimator",
     "UserError": "errors",
     "assemble": "classifiers",
     "check_model": "contract",

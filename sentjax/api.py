@@ -33,7 +33,7 @@ def train(
     Args:
         texts: with `labels`, the data. Without them, it is the setting `data`.
         config: a config, a recipe's name or a file. By default it is the config of the run in `start_from`, or else
-            the recipe for users' files.
+            `blend`, or a network if a setting such as `epochs` needs one.
         options: the model's fields.
         on_epoch: is called with an `Epoch` once each has been saved.
         settings: changes to the config, such as `task="multilabel"` for a list of labels a text.
@@ -48,7 +48,10 @@ def train(
         if "data" in settings:
             raise UserError("`data` has no effect, since the texts and labels are the data; leave it out.")
         changes["data"] = FROM_LISTS
-    chosen = configs.override(config, changes) if isinstance(config, ConfigDict) else configs.resolve(config, changes)
+    if isinstance(config, ConfigDict):
+        chosen = configs.override(config, changes)
+    else:
+        chosen = configs.for_training(config, changes, workdir, wants_epochs=on_epoch is not None)
     examples = None if texts is None else Examples.of(texts, labels, task=chosen.task)
     run = train_run(configs.checked(chosen, given=changes), workdir, examples, on_epoch=on_epoch)
     return load(run.path)

@@ -1,10 +1,19 @@
 """The records that a classifier returns."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from sentjax.errors import UserError
 from sentjax.types import Json
+
+if TYPE_CHECKING:
+    import pandas
+    import shap
+
+_COLUMNS = ["token", "start", "end", "score", "target", "label", "probability", "status", "exact"]
 
 if TYPE_CHECKING:
     from sentjax.tasks import Task
@@ -95,3 +104,52 @@ class Explanations(list[Explanation]):
 
     def _repr_html_(self) -> str | None:
         return Explanations.draw(self) if Explanations.draw else None
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each token, indexed by the number of its text."""
+        import pandas
+
+        rows, numbers = [], []
+        for number, each in enumerate(self):
+            for token, span, score, status, exact in zip(each.tokens, each.spans, each.scores, each.status, each.exact):
+                rows.append((token, *span, score, each.target, each.label, each.probability, status, exact))
+                numbers.append(number)
+        return pandas.DataFrame(rows, pandas.Index(numbers, int), _COLUMNS)
+
+    def to_shap(self) -> "shap.Explanation":
+        """For SHAP's plots, which expect scores to add up. So a base value is the outcome less the text's scores."""
+        import numpy as np
+
+        try:
+            import shap
+        except ImportError as error:
+            raise UserError("to_shap needs SHAP; run `pip install shap`.") from error
+
+        def ragged(rows: Iterable[Sequence[object]]) -> np.ndarray:
+            return np.fromiter((np.array(row) for row in rows), object, len(self))
+
+        return shap.Explanation(
+            values=ragged(each.scores for each in self),
+            base_values=np.array([_outcome(each) - sum(each.scores) for each in self]),
+            data=tuple(np.array(_with_gaps(each), object) for each in self),
+            feature_names=[each.tokens for each in self],
+        )
+
+
+def _outcome(explanation: Explanation) -> float:
+    """The number that the scores explain."""
+    if explanation.target is None:
+        return math.nan
+    value = explanation.probabilities[explanation.class_names.index(explanation.target)]
+    if explanation.scale != "log_odds":
+        return value
+    return math.log(max(value, 1e-16)) - math.log(max(1 - value, 1e-16))
+
+
+def _with_gaps(explanation: Explanation) -> list[str]:
+    """Each token with what follows it, so that they join to make the text. Tokens that overlap get a space."""
+    spans = explanation.spans
+    if any(end > start for (_, end), (start, _) in itertools.pairwise(spans)):
+        return [f"{token} " for token in explanation.tokens]
+    edges = [0, *(start for start, _ in spans[1:]), len(explanation.text)] if spans else []
+    return [explanation.text[start:end] for start, end in itertools.pairwise(edges)]

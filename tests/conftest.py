@@ -9,6 +9,7 @@ import samples
 _CACHE = tempfile.TemporaryDirectory(prefix="sentjax-tests-")
 os.environ["SENTJAX_CACHE"] = _CACHE.name
 os.environ.pop("SENTJAX_DATA", None)
+os.environ["SENTJAX_ENCODER"] = "none"  # Or else the default for files would download its encoder.
 
 SMALL = {"batch_size": 32, "epochs": 8, "patience": 0, "learning_rate": 0.01}
 

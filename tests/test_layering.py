@@ -8,8 +8,9 @@ import samples
 ORDER = ["types", "errors", "settings", "registry"]
 ORDER += ["printing", "progress", "memory", "storage", "downloads", "user_code", "devices", "batching"]
 ORDER += ["jaxprs", "attention", "polynomials", "occlusion", "tables", "tasks", "text"]
-ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "classifiers", "datasets"]
-ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api", "cli", "__main__"]
+ORDER += ["models", "runs", "explanation", "render", "attribution", "pretrained", "blend", "classifiers", "datasets"]
+ORDER += ["training", "analysis", "benchmark", "configs", "studies", "contract", "api"]
+ORDER += ["audit", "estimator", "cli", "__main__"]
 # And these do not import some of the parts before them.
 APART = {
     "occlusion": set(ORDER[: ORDER.index("jaxprs")]) - {"types"},

@@ -30,6 +30,7 @@ sentjax compare --text="{TEXT}" --run=imdb --run=lstm --figure=comparison.svg
 sentjax sweep --data=reviews.csv --model=nb --vary=vocab_size=10,20 --workdir=sweep
 sentjax reproduce --table=weibo --data=posts.csv --rows=textcnn --seeds=1 --config.stop_words=none {TINY} --workdir=t
 sentjax benchmark --lengths=16 --options='{{"width": 8}}' --engines=incremental,vmap
+sentjax audit --data=reviews.csv --output=doubtful.csv
 sentjax models
 """
 

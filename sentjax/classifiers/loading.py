@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sentjax import models
+from sentjax import blend, models  # noqa: F401  The blend registers its reader and its model.
 from sentjax.classifiers.classifier import Classifier
 from sentjax.classifiers.predictor import Predictor
 from sentjax.classifiers.probe import check_probe

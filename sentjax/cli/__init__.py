@@ -22,7 +22,19 @@ from sentjax.errors import UserError, check_choice
 from sentjax.memory import keep_freed_memory
 from sentjax.printing import plain
 
-COMMANDS = ("explain", "predict", "evaluate", "report", "compare", "train", "sweep", "reproduce", "benchmark", "models")
+COMMANDS = (
+    "explain",
+    "predict",
+    "evaluate",
+    "report",
+    "compare",
+    "train",
+    "audit",
+    "sweep",
+    "reproduce",
+    "benchmark",
+    "models",
+)
 _HELP = ("-h", "--help")
 
 

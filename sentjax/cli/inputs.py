@@ -126,13 +126,15 @@ def source(flags: Flags, labelled: bool | None = None) -> str:
     return given[0]
 
 
-def _reading_options(flags: Flags, name: str) -> "ReadingOptions":
+def reading_options(flags: Flags, name: str) -> "ReadingOptions":
     """The keywords of `read_table` that the flags give for this file."""
     from sentjax.tables import is_binary
 
     if is_binary(name):
         refuse_unused(flags, ["encoding"], f"to {name}, whose format fixes its encoding")
-    return cast("ReadingOptions", {flag: flags[flag].value for flag in _FILE_FLAGS if flags[flag].value})
+    return cast(
+        "ReadingOptions", {flag: flags[flag].value for flag in _FILE_FLAGS if flag in flags and flags[flag].value}
+    )
 
 
 def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "Examples":
@@ -144,7 +146,7 @@ def examples(flags: Flags, classifier: "Classifier", labelled: bool | None) -> "
         texts = list(zip(flags.text, flags.pair)) or flags.text
         return Examples.of(texts, class_names=classifier.class_names, name=TYPED, task=classifier.task.name)
     name = str(flags[flag].value)
-    options = _reading_options(flags, name)
+    options = reading_options(flags, name)
     found = load_examples(
         name, classifier.class_names, classifier.run, labelled=labelled, task=classifier.task.name, **options
     )

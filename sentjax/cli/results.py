@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sentjax.cli import inputs, output
@@ -60,19 +60,24 @@ class Tracker:
             yield result
 
 
+def beside_columns(columns: Mapping[str, Sequence[object]], row: int, fields: dict[str, object]) -> dict[str, object]:
+    """A row's own columns and then our fields. A column that has a field's name gets "input_" before it."""
+    kept: dict[str, object] = {}
+    for column, values in columns.items():
+        name = column
+        while name in fields or name in kept or (name != column and name in columns):
+            name = f"input_{name}"
+        kept[name] = values[row]
+    return kept | fields
+
+
 def _record(examples: "Examples", row: int, result: "Prediction", format: str) -> dict[str, object]:
     fields = result.to_dict()
     if format in output.TABLES:
         for field in _BY_CLASS.keys() & fields.keys():
             by_class = fields.pop(field)
             fields |= {f"{_BY_CLASS[field]}_{name}": by_class.get(name) for name in result.class_names}
-    kept: dict[str, object] = {}
-    for column, values in examples.columns.items():
-        name = column
-        while name in fields or name in kept or (name != column and name in examples.columns):
-            name = f"input_{name}"
-        kept[name] = values[row]
-    return kept | fields
+    return beside_columns(examples.columns, row, fields)
 
 
 def _records(answers: Answers[Result], format: str) -> Iterator[dict[str, object]]:

@@ -2,15 +2,19 @@
 
 sentjax train --config=imdb_cnn --config.seed=1 --workdir=runs/imdb
 sentjax train --data=reviews.csv --workdir=runs/mine
-sentjax train --start_from=runs/mine --epochs=3 --workdir=runs/further
+sentjax train --start_from=runs/imdb --epochs=3 --workdir=runs/further
 """
+
+from collections.abc import Mapping
 
 from absl import flags as absl_flags
 
 from sentjax.cli import evaluate, inputs, output, parsing, paths
 from sentjax.errors import UserError
+from sentjax.printing import plain
+from sentjax.types import Json
 
-_SHORTCUTS = ("model", "data", "task", "epochs", "start_from", *inputs.READING)
+_SHORTCUTS = ("model", "data", "task", "epochs", "start_from", "encoder", *inputs.READING)
 
 
 def define_changes(flags: inputs.Flags) -> None:
@@ -20,6 +24,11 @@ def define_changes(flags: inputs.Flags) -> None:
     absl_flags.DEFINE_integer("epochs", None, "The most epochs to train for.", lower_bound=1, flag_values=flags)
     absl_flags.DEFINE_multi_string("set", [], "Changes a setting; usually written --config.NAME=VALUE.", flags)
     inputs.define_reading(flags)
+
+
+def define_encoder(flags: inputs.Flags) -> None:
+    about = "The default model's frozen encoder: auto, none (which downloads nothing), or a model's name or folder."
+    absl_flags.DEFINE_string("encoder", None, about, flags)
 
 
 def define_config(flags: inputs.Flags) -> None:
@@ -47,6 +56,7 @@ def changes(flags: inputs.Flags) -> dict[str, str]:
 
 def define(flags: inputs.Flags) -> None:
     define_config(flags)
+    define_encoder(flags)
     absl_flags.DEFINE_string("coordinator", None, "HOST:PORT of process 0, to train on several hosts.", flags)
     absl_flags.DEFINE_integer("num_processes", None, "With --coordinator: how many hosts there are.", flag_values=flags)
     absl_flags.DEFINE_integer("process_id", None, "With --coordinator: this host's number, from 0.", flag_values=flags)
@@ -64,6 +74,18 @@ def _join_hosts(flags: inputs.Flags) -> None:
     devices.join_hosts(flags.coordinator, flags.num_processes, flags.process_id)
 
 
+def _judged_on(part: str, metrics: Mapping[str, Json]) -> str:
+    return f"by {metrics['folds']}-fold cross-validation" if "folds" in metrics else f"on the {part} set"
+
+
+def _guessing(metrics: Mapping[str, Json]) -> list[str]:
+    if "accuracy_interval" not in metrics:
+        return []
+    low, high = metrics["accuracy_interval"]
+    majority = f"Always answering {plain(metrics['majority_class'])} scores {metrics['majority_accuracy']:.4f}."
+    return ["", f"The accuracy's 95% interval is {low:.4f} to {high:.4f}. {majority}"]
+
+
 def run(flags: inputs.Flags) -> None:
     workdir = inputs.require(flags, "workdir", "runs/mine")
     as_json = output.chosen_format(flags) == "json"
@@ -73,12 +95,13 @@ def run(flags: inputs.Flags) -> None:
     from sentjax.training import train_run
 
     inputs.import_code(flags)
-    config = configs.checked(configs.resolve(flags.config, changed), given=changed)
+    config = configs.checked(configs.for_training(flags.config, changed, workdir), given=changed)
     paths.check(flags, settings=config.values())
     trained = train_run(config, workdir)
     result = trained.result()
     if not devices.is_primary():
         return
     part = "test" if result["test"] else "validation"
-    lines = [f"{workdir}, on the {part} set", *evaluate.describe(result[part], trained.restore_task().totals)]
+    described = evaluate.describe(result[part], trained.restore_task().totals)
+    lines = [f"{workdir}, {_judged_on(part, result[part])}", *described, *_guessing(result[part])]
     output.write_lines(flags, [output.json_line(result)] if as_json else lines)

@@ -2,7 +2,8 @@
 
 from sentjax.configs.building import base, for_data, recipe
 from sentjax.configs.checking import checked, checked_together
+from sentjax.configs.defaults import for_training
 from sentjax.configs.overrides import override, resolve
 from sentjax.configs.recipes import names
 
-__all__ = ["base", "checked", "checked_together", "for_data", "names", "override", "recipe", "resolve"]
+__all__ = ["base", "checked", "checked_together", "for_data", "for_training", "names", "override", "recipe", "resolve"]

@@ -52,7 +52,7 @@ def recipe(name: str, **changes: Json) -> ConfigDict:
 
 
 def for_data(data: str, model: str | None = None, task: str = "multiclass") -> ConfigDict:
-    """The default recipe for a data set or a file."""
+    """The recipe of a network for a data set or a file."""
     name = recipes.for_labels(TASKS[task].labelling.form)
     return _config(name, model or recipes.find(name).model, {}, {"data": data, "task": task})
 

@@ -63,7 +63,7 @@ def override(config: ConfigDict, changes: Mapping[str, Json]) -> ConfigDict:
 def resolve(name: str | None, changes: Mapping[str, Json]) -> ConfigDict:
     """A recipe or a config file, with `changes`.
 
-    Without a name, it is the config of the run in `start_from`, or else the default recipe for the data.
+    Without a name, it is the config of the run in `start_from`, or else the network for users' files.
     """
     if name is not None:
         config = _from_file(name) if name.endswith(".py") else recipe(name)

@@ -89,7 +89,7 @@ _ZHANG: Changes = _WEIBO_LABELS | {
     "patience": 1,
 }
 
-# For users' files, which may be small, unbalanced, English or Chinese.
+# A network for users' files, which may be small, unbalanced, English or Chinese.
 _FILES: Changes = {
     "characters": True,
     "punctuation": True,
@@ -126,7 +126,10 @@ FINE_TUNING: Changes = {
     "weight_decay": 0.01,
 }
 
+BLEND = "blend"  # The default for users' files and lists.
+
 _RECIPES: dict[str, Recipe] = {
+    BLEND: Recipe("blend", {}, {"stages": ("cross_validation",), "validation_share": 0.0, "test_share": 0.0}),
     "imdb_cnn": Recipe("cnn", {}, _RAJWADI),
     "imdb_cnn_glove": Recipe("cnn", {"embed_dim": 50}, _RAJWADI | {"vectors": "glove.6B.50d.top10k.txt"}),
     "imdb_cnn_stop_words": Recipe("cnn", {}, _RAJWADI | {"stop_words": "english", "keep_negations": False}),

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import importlib.util
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +17,6 @@ from sentjax.types import Json
 _NAME = re.compile(
     r"(?P<prefix>hf://)?(?P<repo>((?P<owner>\w[\w.-]*)/)?\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII
 )
-_EXTRA = ("huggingface_hub", "psutil", "safetensors", "sentencepiece", "tokenizers")
 
 
 def _parsed(name: str | Path) -> re.Match[str] | None:
@@ -36,11 +34,6 @@ def is_hub_name(name: str | Path) -> bool:
 def is_pretrained(model: str) -> bool:
     """Whether a config's `model` is a name on the Hub or a folder, and no registered architecture."""
     return model not in models.names() and ("/" in model or Path(model, "config.json").is_file())
-
-
-def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, _EXTRA)):
-        raise UserError("Pretrained models need an extra; run `pip install '.[pretrained]'` in sentjax's checkout.")
 
 
 def unfinished(name: str) -> UserError:

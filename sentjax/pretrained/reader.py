@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypedDict
 import numpy as np
 
 from sentjax.errors import UserError, check_choice
-from sentjax.pretrained.hub import require_extra
 from sentjax.text import Reading, Status, find_words, pairs
 from sentjax.text.interface import Reader, SavedReader, register_reader
 
@@ -29,7 +28,6 @@ class Pieces(NamedTuple):
 
 def open_tokenizer(source: str) -> "tokenizers.Tokenizer":
     """A tokenizer of the `tokenizers` library, from its JSON."""
-    require_extra()
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_str(source)

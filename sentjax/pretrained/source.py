@@ -9,7 +9,7 @@ from sentjax.errors import UserError, check_choice
 from sentjax.pretrained import families, prompt_reader, weights  # noqa: F401  The families register themselves.
 from sentjax.pretrained.capacity import check_memory
 from sentjax.pretrained.family import FAMILIES, Config, Family, Unsupported
-from sentjax.pretrained.hub import Files, read_settings, require_extra
+from sentjax.pretrained.hub import Files, read_settings
 from sentjax.pretrained.prompts import EXAMPLE, Prompt
 from sentjax.pretrained.reader import KEY_MASK, PieceReader, PieceSettings, open_tokenizer
 from sentjax.pretrained.tokenizer_files import TokenizerFiles, read_tokenizer
@@ -68,7 +68,6 @@ def _can_be_prompted(config: Config, family: Family) -> bool:
 
 def is_language_model(name: str | Path) -> bool:
     """Whether a model from Hugging Face takes a prompt."""
-    require_extra()
     config = read_settings(Files.find(name).folder / "config.json")
     return _can_be_prompted(config, _family(str(name), config))
 
@@ -147,7 +146,6 @@ class Source:
         Whatever will refuse the model comes before the download of its weights.
         """
         check_choice("dtype", dtype, weights.DTYPES)
-        require_extra()
         files = Files.find(name)
         config = read_settings(files.folder / "config.json")
         family = _family(files.name, config)

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -152,6 +152,10 @@ class Task(abc.ABC):
     def restore(cls, class_names: Sequence[str], learnt: dict[str, Json]) -> Self:
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in learnt.items()}
         return cls(tuple(class_names), **fields)
+
+    def doubts(self, metrics: Mapping[str, Json]) -> list[str]:
+        """A sentence for each reason, in a new model's held-out `metrics`, not to rely on it."""
+        return []
 
 
 TASKS = Registry[type[Task]]("task")

@@ -1,10 +1,11 @@
 """One class of several. Axes: B texts, C classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sentjax.tasks import judging
 from sentjax.tasks.interface import BadOutputs, Claim, Numbers, Task, register_task
 from sentjax.tasks.labellings import OneClass
 from sentjax.tasks.metrics import classification_metrics
@@ -96,4 +97,8 @@ class Multiclass(Task):
         return np.eye(len(self.class_names), dtype=np.float32)[labels]
 
     def metrics(self, labels: np.ndarray, probabilities_BC: np.ndarray) -> dict[str, Json]:
-        return classification_metrics(labels, probabilities_BC, self.class_names)
+        metrics = classification_metrics(labels, probabilities_BC, self.class_names)
+        return metrics | judging.beside_guessing(metrics)
+
+    def doubts(self, metrics: Mapping[str, Json]) -> list[str]:
+        return judging.doubts(metrics)

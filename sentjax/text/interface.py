@@ -141,7 +141,7 @@ class Reader(abc.ABC):
     def _cut(self, row: np.ndarray, max_length: int | None) -> np.ndarray:
         if max_length is None:
             return row
-        return np.delete(row, slice(len(self.before) + max_length, len(row) - len(self.after)))
+        return np.delete(row, slice(len(self.before) + max_length, len(row) - len(self.after)), axis=0)
 
 
 READERS = Registry[type[Reader]]("reader")

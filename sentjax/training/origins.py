@@ -16,6 +16,7 @@ from sentjax.errors import UserError, check_choice
 from sentjax.models.interface import Abilities
 from sentjax.models.options import check_options
 from sentjax.pretrained import Source, is_pretrained
+from sentjax.registry import Registry
 from sentjax.runs import Run
 from sentjax.settings import check_range, frozen
 from sentjax.text import SavedReader, TextSettings, fit_reader
@@ -39,11 +40,16 @@ class Design(NamedTuple):
         return cls(run.model, run.options, SavedReader(run.tokenizer, run.vocabulary()))
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Origin(abc.ABC):
     config: Mapping[str, Json]
 
     settings: ClassVar = (TextSettings, VectorSettings)
+
+    @classmethod
+    def default_options(cls, model: str) -> dict[str, Json]:
+        """What `config.options` starts as."""
+        return models.default_options(model)
 
     @abc.abstractmethod
     def outline(self) -> Outline:
@@ -106,10 +112,28 @@ class Scratch(Origin):
         return with_vectors(job.model.init(job.settings.seed), job)
 
 
+class Hashed(Scratch):
+    """A model with a weight for each class in each of 2**bits rows. Many classes lower the default for `bits`."""
+
+    _MOST_BITS = 24  # Of the table's weights in all.
+
+    def design(self, splits: Splits, data: str) -> Design:
+        design, classes = super().design(splits, data), len(splits.train.class_names)
+        bits, affordable = design.options["bits"], self._MOST_BITS - (classes - 1).bit_length()
+        if design.options["order"] == 1 or bits <= affordable or bits != models.default_options(design.model)["bits"]:
+            return design
+        log.info("With %d classes, n-grams share 2**%d rows. `options.bits` sets another number.", classes, affordable)
+        return design._replace(options=design.options | {"bits": affordable})
+
+
 class Pretrained(Origin):
     """A model in Hugging Face's files, under a new head. The run gets its whole tokenizer, and so stands alone."""
 
     options: ClassVar = {"dropout": 0.1}  # Its files fix the others.
+
+    @classmethod
+    def default_options(cls, model: str) -> dict[str, Json]:
+        return dict(cls.options)
 
     def outline(self) -> Outline:
         for name, value in self.config["options"].items():
@@ -164,12 +188,21 @@ class Continued(Origin):
         return variables
 
 
+ORIGINS = Registry[type[Origin]]("origin")  # By the name of a model whose reader or options follow from the data.
+for _model in ("nb", "binb", "cnn_ngram", "rcnn_ngram"):
+    ORIGINS.add(_model, Hashed)
+
+
+def _first_origin(model: str) -> type[Origin]:
+    if model in ORIGINS:
+        return ORIGINS[model]
+    return Pretrained if is_pretrained(model) else Scratch
+
+
 def origin_of(config: Mapping[str, Json]) -> Origin:
-    if config.get("start_from"):
-        return Continued(config)
-    return Pretrained(config) if is_pretrained(config["model"]) else Scratch(config)
+    return Continued(config) if config.get("start_from") else _first_origin(config["model"])(config)
 
 
 def default_options(model: str) -> dict[str, Json]:
     """What `config.options` starts as."""
-    return dict(Pretrained.options) if is_pretrained(model) else models.default_options(model)
+    return _first_origin(model).default_options(model)

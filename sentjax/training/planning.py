@@ -14,7 +14,7 @@ from sentjax.training.losses import TERMS, loss_records
 from sentjax.training.origins import Origin, origin_of
 from sentjax.types import Json
 
-USUAL_STAGES = ("fit", "language", "classifier", "self_training")
+USUAL_STAGES = ("fit", "probe", "language", "classifier", "self_training")
 _UNLABELLED = ("unlabelled", "unlabelled_data")
 
 

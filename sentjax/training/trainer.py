@@ -4,7 +4,8 @@ import contextlib
 import dataclasses
 import json
 import logging
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import jax
@@ -100,6 +101,15 @@ def _result(job: Job, splits: Splits, variables: Variables, tally: _Tally) -> di
     }
 
 
+def _doubts(job: Job, result: Mapping[str, Json]) -> list[str]:
+    """Warns of a model that may be useless, going by the larger of the two sets that it was scored on."""
+    scored = [result[part] for part in ("test", "validation") if result[part]]
+    doubts = job.task.doubts(max(scored, key=lambda metrics: metrics["examples"])) if scored else []
+    for doubt in doubts:
+        log.warning("%s", doubt)
+    return doubts
+
+
 def _check_data(planned: Plan, splits: Splits) -> None:
     for part in (splits.train, splits.validation, splits.test):
         if any(len(text) > MAX_CHARACTERS for text in part.texts):
@@ -138,6 +148,17 @@ def _job(run: Run, config: Mapping[str, Json], splits: Splits, on_epoch: Callbac
     return Job(config, reader, model, task, splits.train, splits.validation, splits.unlabelled, Journal(run, on_epoch))
 
 
+@contextlib.contextmanager
+def scratch_job(config: dict[str, Json], splits: Splits) -> Iterator[tuple[Job, Variables]]:
+    """A job and its first weights, for work that leaves no run behind."""
+    devices.cache_compilations()
+    planned = plan(config)
+    _check_data(planned, splits)
+    with tempfile.TemporaryDirectory(prefix="sentjax-") as folder:
+        job = _job(_new_run(Path(folder), config, planned, splits), config, splits)
+        yield job, planned.origin.variables(job)
+
+
 def train_run(
     config: Mapping[str, Json],
     workdir: str | Path,
@@ -170,6 +191,7 @@ def train_run(
         job = _job(run, config, splits, on_epoch)
         variables, tally = _run_stages(planned, job)
         checkpoints = [_FINISHED, *(stage.name for stage in planned.stages)]
-        run.finish(variables, _result(job, splits, variables, tally), checkpoints)
+        result = _result(job, splits, variables, tally)
+        run.finish(variables, result | {"doubts": _doubts(job, result)}, checkpoints)
         devices.wait_for_hosts("finished")
     return run

@@ -15,7 +15,7 @@ from sentjax.training.planning import built_in_settings, plan
 
 @pytest.mark.parametrize("name", configs.names())
 def test_a_recipe_is_json_and_all_of_it_takes_effect(name):
-    recipe = configs.recipe(name)
+    recipe = configs.recipe(name, data="reviews.csv") if name == "blend" else configs.recipe(name)
     checked = json.loads(json.dumps(configs.checked(recipe)))
     assert {key: checked[key] for key in built_in_settings()} == json.loads(
         json.dumps({key: recipe[key] for key in built_in_settings()})

@@ -13,6 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sentjax
+from sentjax.blend import BlendReader
+from sentjax.blend.ngrams import commonest_ngrams
 from sentjax.text import DELETED, READERS, SavedReader, Status, TextSettings, Tokenizer, WordReader, fit_reader, units
 
 TEXTS = ["A great film, but didn't it drag?! :(", "", "我喜欢这个电影。 It's 3.50 ★", "the plot is dull"]
@@ -30,7 +32,13 @@ def pretrained(family, *head, **options):
     return make
 
 
+def blend(pieces=lambda: None):
+    return lambda: BlendReader(commonest_ngrams(TEXTS, 1000), pieces())
+
+
 MAKERS = {
+    "blend": blend(),
+    "blend with an encoder": blend(pretrained("xlm-roberta")),
     "word pieces": pretrained("bert"),
     "byte pairs": pretrained("roberta"),
     "sentence pieces": pretrained("xlm-roberta"),

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import encoders
 import jax
 import numpy as np
 import pytest
@@ -17,7 +18,9 @@ from sentjax.user_code import import_file
 NETWORK = {"model": "cnn_shallow", "options": {"embed_dim": 4, "width": 4}, "batch_size": 64}
 LANGUAGE_MODEL = {"model": "ulmfit", "options": {"embed_dim": 4, "hidden": 4, "depth": 1}, "batch_size": 64}
 RUNS = {
+    "probe": {},  # Its model is made in the test.
     "fit": {"model": "nb"},
+    "cross_validation": {"model": "blend", "validation_share": 0.1},
     "language": LANGUAGE_MODEL | {"pretrain_epochs": 2},
     "classifier": NETWORK | {"epochs": 2},
     "self_training": NETWORK | {"self_training_epochs": 2, "learning_rate": 0.01},
@@ -68,12 +71,14 @@ def test_a_stage_learns_leaves_its_input_alone_and_is_not_repeated(name, tmp_pat
         WordReader, "encode", lambda self, texts, *rest: encoded.update(texts) or encode(self, texts, *rest)
     )
     settings = {"workdir": tmp_path / "run", "stages": (name, "stop_once"), **RUNS[name]}
+    if name == "probe":
+        settings["model"] = str(encoders.save(tmp_path / "encoder", "bert"))
     if name in ("language", "self_training"):
         (tmp_path / "more.txt").write_text("\n".join(samples.corpus(20, seed=1)[0]), "utf-8")
         settings["unlabelled_data"] = tmp_path / "more.txt"
     with pytest.raises(KeyboardInterrupt):
         sentjax.train(*samples.corpus(120), **settings)
-    assert max(encoded.values()) == 1
+    assert max(encoded.values(), default=1) == 1
     run = sentjax.train(*samples.corpus(120), **settings).run
 
     [(before, outcome)] = calls
