@@ -35,7 +35,7 @@ class Limits(NamedTuple):
     rows: int
 
 
-CPU = Limits(block=2**22, memory=2**25, lanes=128, rows=16)
+CPU = Limits(block=2**22, memory=2**25, lanes=128, rows=32)
 ACCELERATOR = Limits(block=2**27, memory=2**27, lanes=4096, rows=256)
 # A recurrence of so few steps needs no lanes of its own.
 _FEW_STEPS = 32
@@ -65,7 +65,7 @@ def block_shape(program: Program, texts: int, variants: int) -> BlockShape:
     if scans and (skips or max(eqn.params["length"] for eqn in scans) > _FEW_STEPS):
         lanes = min(limits.lanes, limits.memory // per_variant)
         together = _even(texts, min(lanes, limits.block // per_text))
-        most = max(limits.rows // 2, variants // 4) if skips else variants
+        most = max(limits.rows // 4, variants // 4) if skips else variants
         return BlockShape(together, _even(variants, min(lanes // together, most)))
     most = max(limits.rows, variants // 16) if skips else variants
     each = _even(variants, min(most, limits.block // per_variant))

@@ -32,7 +32,7 @@ Array = jax.Array
 Reader = Callable[[Array], Array]
 
 # The positions of an `Onward` array that are computed at once.
-_CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 128
+_CPU_CHUNK, _ACCELERATOR_CHUNK = 32, 128
 
 
 def take(array: ArrayLike, axis: int, positions: ArrayLike) -> Array:

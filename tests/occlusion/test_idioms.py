@@ -57,7 +57,7 @@ def test_an_idiom_saves_passes(tower):
 def test_a_model_that_ignores_padding_never_needs_the_plain_engine(monkeypatch, tower):
     monkeypatch.setattr(schedule.lax, "cond", lambda trusted, fast, plain: jnp.where(trusted, fast(), jnp.nan))
     monkeypatch.setattr(schedule, "CPU", schedule.CPU._replace(rows=4))
-    model, (ids, lengths) = Network((tower,)), random_batch([41, 22, 0], 41)
+    model, (ids, lengths) = Network((tower,)), random_batch([73, 22, 0], 73)
     variables = random_variables(model, ids, lengths)
     assert_exact(
         occlude(model.apply, "incremental")(variables, ids, lengths), loop(model.apply, variables, ids, lengths)
