@@ -6,6 +6,8 @@ import transformers
 
 from sentjax.tasks.multiclass import log_odds
 
+torch.set_num_threads(1)  # Its threads spin while other tests have the cores.
+
 
 class Peer:
     """A model in transformers. With a `prompt`, the `answers` are given as they follow it, spaces and all."""
@@ -77,7 +79,7 @@ class Peer:
         """Asserts that the classifier has the same logits and exact scores."""
         ours, theirs = classifier.logits([classifier.read(text)])[0], self.logits(text)
         if self.answers:  # A prompted model's logits leave out a term that all answers share.
-            ours = ours - ours[0] + theirs[0]
+            ours = ours + (theirs - ours).mean()
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
         (explanation,) = classifier.explain(text, target=classifier.class_names[1])
         hidden = np.array([self.logits(text, span, classifier.mask) for span in classifier.read(text).spans.tolist()])

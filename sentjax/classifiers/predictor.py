@@ -13,6 +13,7 @@ import numpy as np
 from sentjax import batching, devices
 from sentjax.attribution.subject import Aim, Job, NotApplicable, Occluded, Opened
 from sentjax.classifiers.backend import Backend, Row, Variant, without_deleted
+from sentjax.classifiers.forward import forward_for
 from sentjax.classifiers.parts import KEPT, Part, PartResult, by_text, lay_out, put_together
 from sentjax.errors import UserError, check_choice
 from sentjax.models import Model
@@ -25,12 +26,6 @@ from sentjax.types import Inputs, Variables
 
 _TYPICAL = 256  # The length of the text whose plan stands for all others.
 _MULTIPLY_ADDS = {"cpu": 1e11}  # Roughly, in a second. An accelerator is taken to be a hundred times as fast.
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _forward(model: Model, variables: Variables, inputs: Inputs) -> jax.Array:
-    with jax.default_matmul_precision("highest"):
-        return model.apply(variables, **inputs)
 
 
 def _apply(model: Model, variables: Variables, ids: jax.Array, lengths: jax.Array, **inputs: jax.Array) -> jax.Array:
@@ -61,6 +56,7 @@ class Predictor(Backend):
         self.model, self.variables, self.engine = model, jax.device_put(variables), engine
         self.num_classes, self.inputs = model.num_classes, model.inputs
         self.windows, self.economy = model.windows, model.economy
+        self._forward = forward_for(self.variables)
         self._occluders: dict[int, Occluder] = {}
 
     def __reduce__(self) -> tuple[type[Self], tuple[Model, Variables, str]]:
@@ -88,7 +84,7 @@ class Predictor(Backend):
         for chosen, inputs in self._batches(rows, self.economy):
             if len(local) > 1 and len(inputs["ids"]) % len(local) == 0:
                 inputs = devices.shard(inputs, local)
-            pending.append((chosen, _forward(self.model, self.variables, inputs)))
+            pending.append((chosen, self._forward(self.model, self.variables, inputs)))
         logits = np.zeros((len(rows), self.num_classes))
         for chosen, result in progress(pending, "Running the model", unit="batch") if pending[9:] else pending:
             logits[chosen] = np.asarray(result)[: len(chosen)]

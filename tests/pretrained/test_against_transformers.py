@@ -42,7 +42,7 @@ def test_classifiers(tmp_path, family, changes):
     theirs.check(sentjax.load(saved_again(theirs, tmp_path / "again"), mask="delete"), text)
 
 
-@pytest.mark.parametrize("family", ["bert", "modernbert", "llama"])
+@pytest.mark.parametrize("family", families.FAMILIES[::3])
 @pytest.mark.parametrize(
     "changes",
     [

@@ -11,6 +11,7 @@ import pytest
 import sentjax
 from sentjax import batching
 from sentjax.attribution.subject import Job
+from sentjax.classifiers.forward import forward_for
 from sentjax.models.transformers import Transformer, prefixes
 from sentjax.pretrained import Prompt
 
@@ -189,6 +190,15 @@ def test_bfloat16_only_rounds_the_weights(tmp_path, family):
     )
     full = sentjax.Classifier(half.reader, type(half.backend)(half.backend.model, widened), half.task)
     np.testing.assert_allclose(half.explain(TEXT)[0].scores, full.explain(TEXT)[0].scores, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_a_forward_pass_does_not_widen_all_the_weights_at_once(folder):
+    model = sentjax.models.LinenModel(sentjax.load(folder, **ASKED).model.clone(width=256, hidden=1024, layers=6))
+    variables = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, "bfloat16"), jax.eval_shape(model.init))
+    inputs = {"ids": np.ones((1, 16), np.int32), "lengths": np.array([16])}
+    memory = forward_for(variables).lower(model, variables, inputs).compile().memory_analysis()
+    assert memory.temp_size_in_bytes < memory.argument_size_in_bytes / 2
 
 
 @pytest.mark.slow

@@ -34,5 +34,7 @@ def _options(config: Config) -> dict[str, Json]:
     }
 
 
-FAMILIES["distilbert"] = Family("bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "distilbert")
+FAMILIES["distilbert"] = Family(
+    "bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "distilbert"
+)
 TOKENIZER_CLASSES["distilbert"] = TOKENIZER_CLASSES["bert"]._replace(gives_types=False)
