@@ -21,7 +21,7 @@ def _from_sentencepiece(path: Path, kind: TokenizerClass, unknown: str) -> "toke
     from tokenizers import Tokenizer, models, normalizers
 
     assert kind.from_sentencepiece
-    saved = sentencepiece_model_pb2.ModelProto.FromString(path.read_bytes())
+    saved = sentencepiece_model_pb2.ModelProto.FromString(path.read_bytes())  # type: ignore[attr-defined]
     pieces = kind.from_sentencepiece([(piece.piece, piece.score) for piece in saved.pieces])
     tokenizer = Tokenizer(models.Unigram(pieces, [spelling for spelling, _ in pieces].index(unknown)))
     if saved.normalizer_spec.precompiled_charsmap:

@@ -106,7 +106,9 @@ class Prompted(Decoder):
             table_VD = self.param("unembedding", INIT, (self.vocab_size, self.width))
         if self.tail.reads == 1:  # The softmax's total is then the shared term, so no other piece need be scored.
             return x_BRD[:, 0] @ table_VD[np.array(self.answers)[:, 0]].T
-        chances_BRV = nn.log_softmax(jnp.einsum("brd,vd->brv", x_BRD, table_VD)[:, :, : self.hidden_id])
+        # GPT-2's logits share a term of about -100. The softmax ignores it, but it would cost float32 a digit.
+        centred_VD = table_VD - table_VD[self.answers[0][0]][None, :].astype(jnp.float32)
+        chances_BRV = nn.log_softmax(jnp.einsum("brd,vd->brv", x_BRD, centred_VD)[:, :, : self.hidden_id])
         totals = [
             chances_BRV[:, np.array(self.tail.predictors(number)), np.array(pieces)].sum(axis=1)
             for number, pieces in enumerate(self.answers)
