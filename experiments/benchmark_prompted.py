@@ -1,7 +1,7 @@
 """python experiments/benchmark_prompted.py
 
 Times the exact score of every word of one IMDB review, by a prompted SmolLM2, in sentjax and in Captum. Both hide a
-word from attention, in float32. It needs the `pretrained` and `bench` extras, and transformers.
+word from attention, in float32. It needs the `bench` extra, and transformers.
 """
 
 import time

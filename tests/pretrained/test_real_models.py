@@ -80,20 +80,13 @@ def test_base_models_with_a_random_head(tmp_path, name):
     ("name", "answers", "options"),
     [
         ("distilbert/distilgpt2", [" negative", " positive"], {"mask": "delete"}),
+        ("distilbert/distilgpt2", [" negative", " unquestionably positive"], {}),
         (SMOL, ["Negative", "Positive"], {"chat": True, "dtype": "bfloat16"}),
     ],
 )
 def test_prompted_models(name, answers, options):
     classifier = sentjax.load(name, prompt=PROMPT, answers=[answer.strip() for answer in answers], **options)
     families.peer(name, PROMPT, answers, options.get("chat", False)).check(classifier, TEXT)
-
-
-def test_a_long_answer():
-    """GPT-2's logits are near -100. Over several pieces, the rounding of two float32 runs can add up to over 1e-4."""
-    name, answers = "distilbert/distilgpt2", [" negative", " unquestionably positive"]
-    theirs = families.peer(name, PROMPT, answers)
-    theirs.model.double()
-    theirs.check(sentjax.load(name, prompt=PROMPT, answers=answers), TEXT)
 
 
 def test_offline_a_cached_model_works_and_another_gets_one_line(tmp_path, monkeypatch):
