@@ -102,7 +102,19 @@ _FILES: Changes = {
 }
 
 # For users' files with other labels than one class a text.
-_SEVERAL_LABELS: Changes = _FILES | {"balance": 0.0, "metric": "micro_f1", "learning_rate": 5e-3}
+_SEVERAL_LABELS: Changes = _FILES | {
+    "stem": True,
+    "min_count": 2,
+    "balance": 0.4,
+    "epochs": 6,
+    "patience": 0,
+    "schedule": "slanted",
+    "learning_rate": 5e-3,
+    "adversarial": 0.05,
+    "word_dropout": 0.15,
+    "average": 0.99,
+}
+_WIDER: Changes = {"embed_dim": 128, "width": 192, "share": 0.5, "inverse_penalty": 15.0}
 _NUMBERS: Changes = _FILES | {"balance": 0.0, "metric": "r2"}
 
 _POSTS: Changes = {
@@ -177,7 +189,7 @@ _RECIPES: dict[str, Recipe] = {
 PLAIN, FOR_FILES = "", "files"
 _UNLISTED = {PLAIN: Recipe("cnn", {}, {}), FOR_FILES: Recipe("cnn_ngram", {}, _FILES)}
 
-_UNLISTED["several labels"] = Recipe("cnn_ngram", {}, _SEVERAL_LABELS)
+_UNLISTED["several labels"] = Recipe("cnn_ngram", _WIDER, _SEVERAL_LABELS)
 _UNLISTED["a number"] = Recipe("cnn_ngram", {}, _NUMBERS)
 
 

@@ -119,7 +119,7 @@ def match_labels(table: Table, class_names: Sequence[str]) -> np.ndarray:
 
 def _are_indicators(lists: Collection[list[str]]) -> bool:
     """Whether each list has a 0 or a 1 for every class, as [0, 1, 1] does, and does not name its classes."""
-    lengths = set(map(len, lists))
+    lengths = {len(row) for row in lists if row}
     values = {value for row in lists for value in row}
     return len(lengths) == 1 and min(lengths) > 1 and values <= {"0", "1"}
 
@@ -141,7 +141,7 @@ def label_lists(table: Table) -> list[tuple[str, ...] | None]:
 def _indicator_count(table: Table) -> int:
     """How many flags each row has, if the labels are rows of indicators. Otherwise 0."""
     lists = [_parts(label) for label in set(labels_of(table)) if label]
-    return len(lists[0]) if _are_indicators(lists) else 0
+    return max(map(len, lists)) if _are_indicators(lists) else 0
 
 
 def label_names_of(table: Table) -> tuple[str, ...]:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _TRIED_T = np.linspace(-6, 3, 46)  # In log-odds.
 _BLUR = 0.2  # In log-odds. A text this near to a threshold counts partly on each side, so that luck decides less.
-_PRIOR_TEXTS = 10  # A label with this many texts gets a threshold halfway between its own best and the shared one.
 
 
 def logit(probabilities: np.ndarray) -> np.ndarray:
@@ -25,8 +24,11 @@ def logit(probabilities: np.ndarray) -> np.ndarray:
         return np.log(probabilities) - np.log1p(-probabilities)
 
 
-def best_thresholds(labels_BC: np.ndarray, probabilities_BC: np.ndarray) -> np.ndarray:
-    """[C]: for each label, about the probability from which to give it for the best F1."""
+def best_thresholds(labels_BC: np.ndarray, probabilities_BC: np.ndarray, prior_texts: int = 3) -> np.ndarray:
+    """[C]: for each label, about the probability from which to give it for the best F1.
+
+    A label with `prior_texts` texts gets a threshold halfway between its own best and the best that all could share.
+    """
     logits_BC, support_C = logit(probabilities_BC), labels_BC.sum(axis=0)
     right_TC, given_TC = np.zeros((2, len(_TRIED_T), len(support_C)))
     for number, tried in enumerate(_TRIED_T):
@@ -40,7 +42,7 @@ def best_thresholds(labels_BC: np.ndarray, probabilities_BC: np.ndarray) -> np.n
 
     each_C = best(right_TC, given_TC + support_C)
     shared = best(right_TC.sum(axis=1, keepdims=True), (given_TC + support_C).sum(axis=1, keepdims=True))
-    return sigmoid((support_C * each_C + _PRIOR_TEXTS * shared) / (support_C + _PRIOR_TEXTS))
+    return sigmoid((support_C * each_C + prior_texts * shared) / (support_C + prior_texts))
 
 
 @register_task("multilabel")

@@ -8,8 +8,10 @@ import sentjax
 from sentjax import batching
 from sentjax.attribution.subject import Aim
 from sentjax.classifiers import Predictor
+from sentjax.models import LinenModel
 from sentjax.models.transformers import Transformer
 from sentjax.occlusion import attention_estimates, engines
+from sentjax.tasks import Multilabel
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
@@ -52,6 +54,22 @@ def test_the_strongest_scores_are_exact_and_check_the_others(folder):
         np.testing.assert_allclose(scores, np.where(ran, true.scores, estimated.scores), atol=1e-5)
         errors = np.abs(np.subtract(true.scores, estimated.scores))[ran]
         assert mixed.to_dict()["estimate_error"] == pytest.approx(errors.mean(), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_every_window_is_estimated_for_the_leading_one_of_two_labels(folder):
+    """The whole text's labels are nearly tied, so that some window has another leader than the text."""
+    whole = sentjax.load(folder)
+    first, second, _ = whole.logits([whole.read(LONG)])[0]
+    head = {name: array[..., :2] for name, array in whole.variables["params"]["head"].items()}
+    head["bias"] += np.array([0, first - second - 1e-4], np.float32)
+    backend = Predictor(
+        LinenModel(whole.model.clone(num_classes=2)), {"params": whole.variables["params"] | {"head": head}}
+    )
+    classifier = sentjax.Classifier(whole.reader, backend, Multilabel(("joy", "anger")))
+    (found,), (aimed,) = classifier.explain(LONG, exact=0), classifier.explain(LONG, exact=0, target="joy")
+    assert found.target == "joy" and not any(found.exact)
+    np.testing.assert_allclose(found.scores, aimed.scores, atol=1e-6)
 
 
 @pytest.mark.slow
