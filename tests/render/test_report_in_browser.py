@@ -210,3 +210,30 @@ def test_users_text_stays_text_in_the_page_the_address_and_the_export(open_repor
     assert page.locator("#list mark").text_content() == "<img" and page.locator("img").count() == 0
     page.evaluate("location.hash = '#texts?row=1'")
     assert listed(page)[0].startswith("A very great film.\ufffd]0;title")
+
+
+def test_a_text_is_found_under_each_of_its_labels(open_report):
+    def emotions(texts):
+        return [[0.9 if "glad" in text else 0.1, 0.7 if "cross" in text else 0.2] for text in texts]
+
+    classifier = sentjax.wrap(emotions, ["joy", "anger"], task="multilabel")
+    examples = Examples.of(
+        ["glad but cross", "cross", "so so"], [["joy"], ["anger"], []], ["joy", "anger"], task="multilabel"
+    )
+    page = open_report(examples, "#texts?predicted=anger&order=row", classifier)
+    page.get_by_text("2 texts", exact=True).wait_for()
+    assert listed(page) == ["glad but cross", "cross"]
+    assert page.locator("#list .wrong").all_text_contents() == ["wrong: labelled joy"]
+    assert saved(page)[0]["predicted"] == "joy (p = 0.900), anger (p = 0.700)"
+
+
+def test_a_number_is_shown_with_the_words_that_raise_and_lower_it(open_report):
+    def stars(texts):
+        return [3 + 2 * text.count("great") - text.count("dull") for text in texts]
+
+    examples = Examples.of(["great", "a dull film", "great but dull"], [5, 2, 1], ["stars"], task="regression")
+    page = open_report(examples, "#texts?answer=wrong", sentjax.wrap(stars, ["stars"], task="regression"))
+    page.get_by_text("1 text", exact=True).wait_for()
+    assert page.locator("#list .verdict").inner_text() == "stars = 4 wrong: labelled 1"
+    page.get_by_role("searchbox").fill("dull")
+    assert page.locator("#lookup .effect").inner_text() == "Supports low stars by 1.00 on average"

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import encoders
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,3 +91,19 @@ def test_two_columns_are_read_as_pairs(tmp_path):
         load_splits({"data": str(data)})
     train = load_splits({"data": str(data), "pair_column": "hypothesis"}).train
     assert {(pair.first, pair.second) for pair in train.texts} < set(zip(texts, texts[::-1]))
+
+
+@pytest.mark.slow
+def test_an_encoder_learns_from_a_file_of_pairs_and_every_command_reads_them(cli, tmp_path, quick_compiles):
+    texts, _ = comments(30)
+    data = write(tmp_path / "pairs.csv", premise=texts, hypothesis=["good", "bad"] * 15, score=[4.5, 1.5] * 15)
+    run, model = tmp_path / "run", encoders.save(tmp_path / "bert", "bert")
+    training = [f"--data={data}", f"--model={model}", "--pair_column=hypothesis", "--task=regression", "--epochs=1"]
+    status, out, _ = cli("train", f"--workdir={run}", *training)
+    assert status == 0 and "mean_absolute_error" in out
+    rows = list(csv.DictReader(cli("predict", f"--run={run}", f"--input={data}", "--format=csv")[1].splitlines()))
+    assert [row["first_text"] for row in rows] == texts
+    assert any("--truncate" in row["note"] and not row["value"] for row in rows)
+    typed = ["explain", f"--run={run}", "--text=the film", "--pair=was great"]
+    assert json.loads(cli(*typed, "--format=json")[1])["parts"] == [0, 0, 1, 1]
+    assert cli(*typed, f"--output={tmp_path / 'pair.png'}")[0] == 0
