@@ -30,7 +30,7 @@ class Counterfactual(Prediction):
 
     @classmethod
     def none(cls, prediction: Prediction, mask: str, note: str | None) -> "Counterfactual":
-        fields = vars(prediction) | {"note": note}
+        fields = vars(dataclasses.replace(prediction, note=note))
         return cls(**fields, new_label=None, new_probability=None, mask=mask, tokens=[], spans=[])
 
 

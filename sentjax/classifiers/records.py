@@ -1,5 +1,6 @@
 """Turns logits and scores into the records that users get."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -58,7 +59,7 @@ def explanation(subject: Subject, text: str, job: Job, scored: Scores, question:
     status = np.minimum.reduceat(np.concatenate([reading.status, [0]]), groups.ravel())[::2]
     is_estimated = scored.exact is not None and not note
     return Explanation(
-        **vars(answer) | {"note": note or reading.note},
+        **vars(dataclasses.replace(answer, note=note or reading.note)),
         target=None if answer.label is None else task.class_names[question.target_for(task, scored.logits)],
         scale=method.scale or question.scale_of(task),
         method=question.method,

@@ -98,7 +98,7 @@ class Task(abc.ABC):
 
     def leader(self, logits_C: Numbers) -> Numbers:
         """The number of the output to explain, if none is asked for."""
-        return logits_C.argmax()
+        return logits_C.__array_namespace__().argmax(logits_C)
 
     @abc.abstractmethod
     def outcome(self, logits: Numbers, target: "int | jax.Array", scale: str) -> Numbers:
