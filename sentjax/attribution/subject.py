@@ -101,6 +101,14 @@ def word_groups(words: np.ndarray) -> np.ndarray:
     return np.stack([words, words + 1], axis=1)
 
 
+def ranges_of(words_W2: np.ndarray, groups_G2: np.ndarray) -> np.ndarray:
+    """[G, 2]: from the start of each group's first word to the end of its last, given each word's range."""
+    ranges_G2 = np.empty((len(groups_G2), 2), words_W2.dtype)
+    ranges_G2[:, 0] = words_W2[:, 0][groups_G2[:, 0]]
+    ranges_G2[:, 1] = words_W2[:, 1][groups_G2[:, 1] - 1]
+    return ranges_G2
+
+
 def rest_of(subject: Subject, reading: Reading, hidden_W: np.ndarray) -> Job:
     """The text without the words of a mask, and each of its other words as a group."""
     return Job(subject.hide(reading, np.flatnonzero(hidden_W)), word_groups(np.flatnonzero(~hidden_W)))

@@ -1,8 +1,11 @@
-"""What computes a classifier's logits, and occlusion by its definition. Axes: W windows, G groups, C classes."""
+"""What computes a classifier's logits, and each kind of change by its definition.
+
+Axes: W windows, G groups or other changes, K candidates, C classes.
+"""
 
 import abc
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +32,19 @@ class Variant(NamedTuple):
     group: int | None
     row: Row
     original: Row
+
+
+class Edits(NamedTuple):
+    """A text, and the `ids` of each of its variants, of which there are `total`. They are made as they are needed."""
+
+    reading: Reading
+    ids: Iterable[np.ndarray]
+    total: int
+
+
+def _hiding(reader: Reader, job: Job) -> Edits:
+    hidden = (reader.hide(job.reading, np.arange(first, last)).ids for first, last in job.groups.tolist())
+    return Edits(job.reading, hidden, len(job.groups))
 
 
 def rows_of(arrays: Arrays) -> list[Row]:
@@ -89,13 +105,35 @@ class Backend(abc.ABC):
         """Results that are estimates wherever those cost less."""
         return self.occlude(reader, jobs)
 
+    def swap(self, reader: Reader, reading: Reading, positions_G: np.ndarray, ids_GK: np.ndarray) -> np.ndarray:
+        """[G, K, C]: the logits with each of a position's ids put there in turn."""
+
+        def swapped() -> Iterator[np.ndarray]:
+            for position, id_ in zip(positions_G.repeat(ids_GK.shape[1]), ids_GK.ravel()):
+                ids_L = reading.ids.copy()
+                ids_L[position] = id_
+                yield ids_L
+
+        (result,) = self._run_edits(reader, [Edits(reading, swapped(), ids_GK.size)])
+        return result.hidden.reshape(*ids_GK.shape, -1)
+
+    def hide_pairs(self, reader: Reader, reading: Reading, pairs_G2: np.ndarray) -> np.ndarray:
+        """[G, C]: the logits without each pair of words. Whatever stands between the two stays."""
+        hidden = (reader.hide(reader.hide(reading, pair[:1]), pair[1:]).ids for pair in pairs_G2)
+        (result,) = self._run_edits(reader, [Edits(reading, hidden, len(pairs_G2))])
+        return result.hidden
+
     def work(self, reader: Reader, job: Job, aim: Aim | None) -> float:
         """About how many positions the model must read for a job."""
+        return self.plain_work(job)
+
+    def plain_work(self, job: Job) -> float:
+        """The same, if it is run again for each group."""
         positions = len(job.reading.ids)
         return len(job.groups) * min(positions, self.windows.size if self.windows else positions)
 
-    def seconds(self, reader: Reader, jobs: Sequence[Job]) -> float | None:
-        """Roughly how long exact results will take, where estimates would be much faster. Otherwise None."""
+    def seconds(self, reader: Reader, jobs: Sequence[Job], over: float) -> float | None:
+        """Roughly how long exact results will take, if that is `over` and estimates would be much faster. Else None."""
         return None
 
     def opened(self, reader: Reader, reading: Reading) -> Opened:
@@ -106,9 +144,12 @@ class Backend(abc.ABC):
 
         `earlier` results for the same texts spare running them whole.
         """
-        whole: list[list[np.ndarray]] = [list(result.windows) for result in earlier] or [[] for _ in jobs]
-        changed: list[list[tuple[Variant, np.ndarray]]] = [[] for _ in jobs]
-        for variants in _portions(self._variants(reader, jobs, with_whole=not earlier)):
+        return self._run_edits(reader, [_hiding(reader, job) for job in jobs], earlier)
+
+    def _run_edits(self, reader: Reader, texts: Sequence[Edits], earlier: Sequence[Occluded] = ()) -> list[Occluded]:
+        whole: list[list[np.ndarray]] = [list(result.windows) for result in earlier] or [[] for _ in texts]
+        changed: list[list[tuple[Variant, np.ndarray]]] = [[] for _ in texts]
+        for variants in _portions(self._variants(reader, texts, with_whole=not earlier)):
             for variant, logits_C in zip(variants, self.run_variants(variants)):
                 if variant.group is None:
                     whole[variant.text].append(logits_C)
@@ -116,9 +157,9 @@ class Backend(abc.ABC):
                     changed[variant.text].append((variant._replace(row={}), logits_C))
 
         results = []
-        for job, windows, outputs in zip(jobs, whole, changed):
+        for edits, windows, outputs in zip(texts, whole, changed):
             windows_WC = np.array(windows)
-            hidden_GC = np.tile(windows_WC.mean(axis=0), (len(job.groups), 1))
+            hidden_GC = np.tile(windows_WC.mean(axis=0), (edits.total, 1))
             for variant, logits_C in outputs:
                 if len(windows) == 1:  # A difference would lose a logit of minus infinity.
                     hidden_GC[variant.group] = logits_C
@@ -127,9 +168,9 @@ class Backend(abc.ABC):
             results.append(Occluded(windows_WC, hidden_GC))
         return results
 
-    def _variants(self, reader: Reader, jobs: Sequence[Job], with_whole: bool) -> Iterator[Variant]:
-        for text, job in enumerate(jobs):
-            row = self.row(reader, job.reading)
+    def _variants(self, reader: Reader, texts: Sequence[Edits], with_whole: bool) -> Iterator[Variant]:
+        for text, edits in enumerate(texts):
+            row = self.row(reader, edits.reading)
             length = len(row["ids"])
             places = self.windows.cut(length) if self.windows else [np.arange(length)]
             windows = self.cut(row)
@@ -138,8 +179,7 @@ class Backend(abc.ABC):
                 owner_L[at] = number
                 if with_whole:
                     yield Variant(text, number, None, windows[number], windows[number])
-            for group, (first, last) in enumerate(job.groups.tolist()):
-                ids_L = reader.hide(job.reading, np.arange(first, last)).ids
+            for group, ids_L in enumerate(edits.ids):
                 for number in np.unique(owner_L[ids_L != row["ids"]]).tolist():
                     hidden = windows[number] | {"ids": ids_L[places[number]]}
                     yield Variant(text, number, group, hidden, windows[number])

@@ -148,12 +148,13 @@ class Classifier:
 
         return map(find, self._stream(texts, self.logits, punctuation))
 
-    def seconds(self, texts: Sequence[Text], **question: Unpack[QuestionFields]) -> float | None:
-        """Roughly how long exact occlusion of the texts will take, if estimates would be much faster. Else None."""
+    def seconds(self, texts: Sequence[Text], over: float = 0, **question: Unpack[QuestionFields]) -> float | None:
+        """Roughly how long exact occlusion will take, if that is `over` and estimates are much faster. Else None."""
         asked, sample = self._question(question), texts[:: 1 + len(texts) // 200]
         jobs = [_job(self._read_within_limit(text, asked.punctuation), asked) for text in streaming.strings(sample)]
-        seconds = self.backend.seconds(self.reader, jobs)
-        return seconds and seconds * len(texts) / len(sample)
+        share = len(sample) / len(texts) if len(texts) else 1
+        seconds = self.backend.seconds(self.reader, jobs, over * share)
+        return seconds and seconds / share
 
     # What methods of explanation build on.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sentjax.attribution import METHODS, Question
 from sentjax.attribution.methods import Scores
-from sentjax.attribution.subject import Job, Subject
+from sentjax.attribution.subject import Job, Subject, ranges_of
 from sentjax.errors import UserError
 from sentjax.explanation import Explanation, Prediction
 from sentjax.text import MAX_CHARACTERS, Pair, Reading, Status
@@ -54,7 +54,7 @@ def explanation(subject: Subject, text: str, job: Job, scored: Scores, question:
     note, values = answer.note or (TOO_COSTLY if scored.values is None else None), scored.values
     if note or values is None:
         groups, values = groups[:0], np.zeros(0)
-    spans = list(zip(reading.spans[groups[:, 0], 0].tolist(), reading.spans[groups[:, 1] - 1, 1].tolist()))
+    spans = list(zip(*ranges_of(reading.spans, groups).T.tolist()))
     # A group has the status of its best-known word.
     status = np.minimum.reduceat(np.concatenate([reading.status, [0]]), groups.ravel())[::2]
     is_estimated = scored.exact is not None and not note

@@ -37,7 +37,6 @@ _HIDING_METHODS = ("occlusion", "iterative")
 _OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "random")
 _MOST_WORDS = 1_000_000
 _LONG_WAIT_SECONDS = 60
-_FEW_CHARACTERS = 500  # No model takes long over so few, and timing them would cost more than it could save.
 
 
 def define(flags: Flags) -> None:
@@ -92,10 +91,10 @@ def _question(flags: Flags) -> dict[str, Json]:
 
 def _suggest_estimates(flags: Flags, classifier: "Classifier", texts: Sequence[str]) -> None:
     """Names --exact before a long wait that it would cut short."""
-    if flags.exact is not None or flags.method != "occlusion" or sum(map(len, texts)) < _FEW_CHARACTERS:
+    if flags.exact is not None or flags.method != "occlusion":
         return
-    seconds = classifier.seconds(texts, **_question(flags))
-    if seconds and seconds > _LONG_WAIT_SECONDS:
+    seconds = classifier.seconds(texts, _LONG_WAIT_SECONDS, **_question(flags))
+    if seconds:
         remedy = "--exact=5 is much faster: it estimates every score, and runs the 5 strongest exactly"
         log.info("Exact scores will take about %d min. %s.", round(seconds / 60), remedy)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO, cast
 
+import orjson
 from absl import flags as absl_flags
 
 from sentjax.cli.parsing import Flags
@@ -58,10 +59,17 @@ def wants_colour(flags: Flags) -> bool:
     return not flags.output and sys.stdout.isatty() and not objects
 
 
+def _ascii_json(record: Mapping[str, object]) -> str:
+    return json.dumps(record, separators=(",", ":"), default=lambda array: array.tolist())
+
+
 def json_line(record: Mapping[str, object]) -> str:
     """Unicode stays readable, but for the characters that a terminal obeys or that some readers take for a new line."""
-    line = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
-    return line if line.isprintable() else json.dumps(record, separators=(",", ":"))
+    try:
+        line = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    except orjson.JSONEncodeError:  # It refuses half of a surrogate pair, and an integer of over 64 bits.
+        return _ascii_json(record)
+    return line if line.isprintable() else _ascii_json(json.loads(line))
 
 
 def write_lines(flags: Flags, lines: Iterable[str]) -> None:

@@ -12,6 +12,8 @@ from sentjax.errors import UserError
 from sentjax.progress import progress
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from sentjax.datasets import Examples
     from sentjax.explanation import Prediction
 
@@ -71,12 +73,21 @@ def beside_columns(columns: Mapping[str, Sequence[object]], row: int, fields: di
     return kept | fields
 
 
+def _single_precision(scores: list[float]) -> "np.ndarray":
+    """Models compute in float32, so further digits would be noise."""
+    import numpy as np
+
+    return np.array(scores, np.float32)
+
+
 def _record(examples: "Examples", row: int, result: "Prediction", format: str) -> dict[str, object]:
     fields = result.to_dict()
     if format in output.TABLES:
         for field in _BY_CLASS.keys() & fields.keys():
             by_class = fields.pop(field)
             fields |= {f"{_BY_CLASS[field]}_{name}": by_class.get(name) for name in result.class_names}
+    elif "scores" in fields:
+        fields["scores"] = _single_precision(fields["scores"])
     return beside_columns(examples.columns, row, fields)
 
 
