@@ -61,6 +61,15 @@ class Prediction:
 
 
 @dataclasses.dataclass(frozen=True)
+class Interaction:
+    """How much higher the score of either of two tokens, given by number, is with the other there than without it."""
+
+    first: int
+    second: int
+    score: float
+
+
+@dataclasses.dataclass(frozen=True)
 class Explanation(Prediction):
     """A prediction, and how much each word, phrase or sentence of the text supports the class `target`.
 
@@ -69,7 +78,8 @@ class Explanation(Prediction):
     in for a hidden word. A text that cannot be explained has empty lists and a `note`.
 
     A score that is not `exact` is an estimate. `estimate_error` is the mean absolute error that the estimates had on
-    the words that were then run exactly, or None if there were no such words.
+    the words that were then run exactly, or None if there were no such words. `interactions` is None, except
+    from a method that scores pairs of words.
     """
 
     target: str | None
@@ -83,6 +93,7 @@ class Explanation(Prediction):
     status: list[str]
     exact: list[bool]
     estimate_error: float | None
+    interactions: list[Interaction] | None = dataclasses.field(default=None, kw_only=True)
 
     @property
     def parts(self) -> list[int]:
@@ -91,7 +102,12 @@ class Explanation(Prediction):
         return [0 if start < first_end else 1 for start, _ in self.spans]
 
     def to_dict(self) -> dict[str, Json]:
-        return super().to_dict() | ({} if self.pair is None else {"parts": self.parts})
+        fields = super().to_dict() | ({} if self.pair is None else {"parts": self.parts})
+        if self.interactions is None:
+            del fields["interactions"]
+        else:
+            fields["interactions"] = [dict(vars(interaction)) for interaction in self.interactions]
+        return fields
 
     def _repr_html_(self) -> str | None:
         return Explanations([self])._repr_html_()

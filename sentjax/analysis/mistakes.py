@@ -101,7 +101,7 @@ def _with_fixes(classifier: Classifier, lens: Lens, cases: Sequence[_Case]) -> l
     ]
     deletions = [deletion for number, case in enumerate(cases) for deletion in _deletions(classifier, number, case)]
     texts = [mistake.text for mistake in mistakes]
-    shorter = classifier.predictions(pairs.without(texts[case], start, end) for case, start, end in deletions)
+    shorter = classifier.predictions(pairs.replaced(texts[case], start, end, "") for case, start, end in deletions)
     least_miss = [np.inf] * len(cases)
     for prediction, (case, start, end) in zip(shorter, progress(deletions, "Deleting sentences")):
         best = mistakes[case]

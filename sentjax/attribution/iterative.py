@@ -89,7 +89,9 @@ class Iterative(Method):
             return Scores(rounds.logits_C, scores_G)
 
         checked = Checked(scores_G)
-        while len(waiting := checked.waiting(question.exact or 0)):
+        waiting = checked.waiting(question.exact or 0)
+        while len(waiting):
             words = np.unique(np.concatenate([np.arange(*group) for group in job.groups[waiting]]))
             checked.correct(waiting, totals(rounds.exact_means(words), job.groups[waiting]))
+            waiting = checked.waiting(question.exact or 0)
         return Scores(rounds.logits_C, checked.scores, checked.exact, checked.error())

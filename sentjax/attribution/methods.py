@@ -12,22 +12,25 @@ from numpy.typing import ArrayLike
 from sentjax.attribution.question import Question
 from sentjax.attribution.subject import Job, Subject, totals
 from sentjax.errors import UserError
+from sentjax.explanation import Interaction
 from sentjax.registry import Registry
 from sentjax.text import Reading
 
-_OPTIONAL = ("target", "scale", "seed", "exact", "punctuation")
+_OPTIONAL = ("target", "scale", "seed", "exact", "reach", "punctuation")
 
 
 class Scores(NamedTuple):
     """A text's `logits` [C], and its groups' `values` [G], which are None if they would be too much work.
 
-    `exact` [G] marks the values that are no estimates, or is None if all are. `error` is as in `Explanation`.
+    `exact` [G] marks the values that are no estimates, or is None if all are. `error` and `interactions` are as in
+    `Explanation`.
     """
 
     logits: np.ndarray
     values: np.ndarray | None
     exact: np.ndarray | None = None
     error: float | None = None
+    interactions: list[Interaction] | None = None
 
 
 class Method(abc.ABC):
@@ -36,7 +39,7 @@ class Method(abc.ABC):
     Attributes:
         hides: whether the classifier's mask plays a part.
         scale: the name of its scores' own scale, or None if they are on the one that is asked for.
-        reads: which of the question's `target`, `scale`, `seed`, `exact` and `punctuation` it accepts.
+        reads: which of the question's `target`, `scale`, `seed`, `exact`, `reach` and `punctuation` it accepts.
     """
 
     hides: bool = False

@@ -51,7 +51,10 @@ class Occlusion(Method):
         checked = {text: Checked(scores_of(result)) for text, result in enumerate(results) if not result.exact}
 
         # An exact score can drop out of the strongest, and so let in another estimate.
-        while waiting := _waiting(checked, question.exact or 0):
+        while True:
+            waiting = _waiting(checked, question.exact or 0)
+            if not waiting:
+                break
             again = [Job(jobs[text].reading, jobs[text].groups[groups]) for text, groups in waiting.items()]
             verified = subject.verify(again, [results[text] for text in waiting])
             for (text, groups), result in zip(waiting.items(), verified):

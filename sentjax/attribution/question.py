@@ -26,6 +26,7 @@ class QuestionFields(TypedDict, total=False):
     exact: int | None
     effort: float | None
     punctuation: bool
+    reach: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Question:
         exact: None for exact scores. With a number, scores are estimated, and that many of the strongest are exact.
         effort: the forward passes that estimates may spend on being closer. None is the estimator's default.
         punctuation: whether every mark that the model reads is a word.
+        reach: for interactions, how many of the following words each word is paired with.
     """
 
     target: str | int | None = None
@@ -53,6 +55,7 @@ class Question:
     exact: int | None = None
     effort: float | None = None
     punctuation: bool = False
+    reach: int = 4
 
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, units.UNITS)
@@ -60,6 +63,7 @@ class Question:
             self._check_whole(name, 1, MAX_CHARACTERS)
             if self.unit != "phrase" and self.changed(name):
                 raise UserError(f"{name} is for phrases; give unit=phrase too, or leave it out.")
+        self._check_whole("reach", 1, MAX_CHARACTERS)
         self._check_whole("seed", 0, 2**63)
         if self.exact is not None:
             self._check_whole("exact", 0, MAX_CHARACTERS)

@@ -1,6 +1,6 @@
 """What a method needs of a classifier. Axes: W words, G groups of words, C classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -65,6 +65,11 @@ class Subject(Protocol):
     @property
     def mask(self) -> str: ...
 
+    @property
+    def whole_words(self) -> Mapping[int, str]: ...
+
+    def read(self, text: str, punctuation: bool = False) -> Reading: ...
+
     def logits(self, readings: Sequence[Reading]) -> np.ndarray: ...
 
     def hide(self, reading: Reading, words: np.ndarray) -> Reading: ...
@@ -72,6 +77,10 @@ class Subject(Protocol):
     def occlude(self, jobs: Sequence[Job], aim: Aim | None = None) -> list[Occluded]: ...
 
     def verify(self, jobs: Sequence[Job], earlier: Sequence[Occluded]) -> list[Occluded]: ...
+
+    def swap(self, reading: Reading, positions: np.ndarray, ids: np.ndarray) -> np.ndarray: ...
+
+    def hide_pairs(self, reading: Reading, pairs: np.ndarray) -> np.ndarray: ...
 
     def affords(self, job: Job, aim: Aim | None = None) -> bool: ...
 
@@ -94,6 +103,11 @@ def falls(task: Task, logits_C: np.ndarray, hidden_GC: np.ndarray, target: int, 
     least_chance = _LEAST_CHANCE if scale == task.scales[0] else np.finfo(float).tiny
     outcomes = task.outcome(finite(np.concatenate([logits_C[None], hidden_GC]), least_chance), target, scale)
     return outcomes[0] - outcomes[1:]
+
+
+def words_read(reading: Reading) -> np.ndarray:
+    """The numbers of the words that the model sees."""
+    return np.flatnonzero(reading.slots[:, 0] < reading.slots[:, 1])
 
 
 def word_groups(words: np.ndarray) -> np.ndarray:

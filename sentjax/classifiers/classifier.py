@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from sentjax.attribution import METHODS, Counterfactual, Question, counterfactuals
 from sentjax.attribution.methods import Scores
 from sentjax.attribution.question import QuestionFields
+from sentjax.attribution.stand_ins import StandIns
 from sentjax.attribution.subject import Aim, Job, NotApplicable, Occluded, Opened
 from sentjax.batching import MAX_WORK
 from sentjax.classifiers import records, streaming
@@ -123,13 +124,16 @@ class Classifier:
         return (records.explanation(self, row.text, *row.result, asked, asked.unit) for row in rows)
 
     def counterfactual(
-        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False
+        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False, swap: bool = False
     ) -> list[Counterfactual]:
-        """For each text, a small set of words whose hiding changes the prediction, or a note that none was found."""
-        return list(self.counterfactuals(texts, max_words, punctuation))
+        """For each text, a small set of words whose hiding changes the prediction, or a note that none was found.
+
+        With `swap`, other words of the model's vocabulary take their place, and nothing is hidden.
+        """
+        return list(self.counterfactuals(texts, max_words, punctuation, swap))
 
     def counterfactuals(
-        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False
+        self, texts: Iterable[Text], max_words: int = 100, punctuation: bool = False, swap: bool = False
     ) -> Iterator[Counterfactual]:
         """Streams what `counterfactual` returns."""
         if not self.task.discrete:
@@ -139,12 +143,17 @@ class Classifier:
             )
         if max_words < 1:
             raise UserError(f"A counterfactual needs at least 1 word, not {max_words}; raise max_words.")
+        try:
+            stand_ins = StandIns(self.whole_words) if swap else None
+        except NotApplicable as reason:
+            raise UserError(f"{self.name} {reason}; leave out swap.") from None
+        mask = "none" if swap else self.mask
 
         def find(row: Computed[np.ndarray]) -> Counterfactual:
             prediction = records.prediction(self, *row)
             if prediction.note or not self.affords(_job(row.reading, Question()), Aim()):
-                return Counterfactual.none(prediction, self.mask, prediction.note or records.TOO_COSTLY)
-            return counterfactuals.find(self, prediction, row.reading, max_words)
+                return Counterfactual.none(prediction, mask, prediction.note or records.TOO_COSTLY)
+            return counterfactuals.find(self, prediction, row.reading, max_words, stand_ins)
 
         return map(find, self._stream(texts, self.logits, punctuation))
 
@@ -157,6 +166,11 @@ class Classifier:
         return seconds and seconds / share
 
     # What methods of explanation build on.
+
+    @functools.cached_property
+    def whole_words(self) -> Mapping[int, str]:
+        """The words that the model reads as one id each, by that id."""
+        return self.reader.whole_words()
 
     def read(self, text: Text, punctuation: bool = False) -> Reading:
         """Finds a text's words and its ids. With `punctuation`, every mark that the model reads is a word."""
@@ -182,6 +196,14 @@ class Classifier:
     def verify(self, jobs: Sequence[Job], earlier: Sequence[Occluded]) -> list[Occluded]:
         """Exact results for a few groups of texts that were estimated `earlier`."""
         return self.backend.rerun(self.reader, jobs, earlier)
+
+    def swap(self, reading: Reading, positions: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """[positions, candidates, classes]: the logits with each of `ids` [positions, candidates] at its position."""
+        return self.backend.swap(self.reader, reading, positions, ids)
+
+    def hide_pairs(self, reading: Reading, pairs: np.ndarray) -> np.ndarray:
+        """[pairs, classes]: the logits without each of these pairs [pairs, 2] of word numbers."""
+        return self.backend.hide_pairs(self.reader, reading, pairs)
 
     def affords(self, job: Job, aim: Aim | None = None) -> bool:
         """Whether a job is within the limit on work."""

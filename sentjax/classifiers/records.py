@@ -71,4 +71,5 @@ def explanation(subject: Subject, text: str, job: Job, scored: Scores, question:
         status=_STATUS_NAMES[status].tolist(),
         exact=np.asarray(scored.exact).tolist() if is_estimated else [True] * len(spans),
         estimate_error=scored.error if is_estimated else None,
+        interactions=[] if note and scored.interactions else scored.interactions,
     )

@@ -3,6 +3,7 @@
 sentjax explain --text="A slow start, but a wonderful film."
 sentjax explain --text="A slow start, but a wonderful film." --output=film.png
 sentjax explain --text="A slow start, but a wonderful film." --counterfactual
+sentjax explain --text="It is not bad." --method=interaction
 sentjax explain --run=distilbert/distilbert-base-uncased-finetuned-sst-2-english --input=reviews.csv --exact=5
 sentjax explain --data=imdb --limit=100 --output=scores.jsonl
 sentjax explain --data=imdb --limit=100 --only=errors --output=errors.html
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed", "exact", "effort")
-_HIDING_METHODS = ("occlusion", "iterative")
+_QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed", "exact", "effort", "reach")
+_ENGINE_METHODS = ("occlusion", "iterative", "replacement", "interaction")
 _OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "random")
 _MOST_WORDS = 1_000_000
 _LONG_WAIT_SECONDS = 60
@@ -52,8 +53,9 @@ def define(flags: Flags) -> None:
     absl_flags.DEFINE_string("unit", "word", "What is hidden at once: word, phrase or sentence.", flags)
     define_words("size", 3, "The words in a phrase.")
     define_words("stride", 1, "The words from one phrase to the next.")
-    methods = f"{', '.join(_HIDING_METHODS + _OTHER_METHODS)}, or one that --code registers."
+    methods = f"{', '.join(_ENGINE_METHODS + _OTHER_METHODS)}, or one that --code registers."
     absl_flags.DEFINE_string("method", "occlusion", methods, flags)
+    define_words("reach", 4, "With --method=interaction: how many of the following words each is paired with.")
     absl_flags.DEFINE_integer("seed", 0, "For a method that draws random numbers.", flag_values=flags)
     exact = "Estimate every score, which is much faster for a large model, then run this many of the strongest exactly."
     absl_flags.DEFINE_integer("exact", None, exact, lower_bound=0, flag_values=flags)
@@ -64,6 +66,7 @@ def define(flags: Flags) -> None:
     only = "errors: only the mistakes, most confident first, each with any sentence whose removal puts it right."
     absl_flags.DEFINE_enum("only", None, ("errors",), only, flags)
     absl_flags.DEFINE_bool("counterfactual", False, "Find a few words whose hiding changes the prediction.", flags)
+    absl_flags.DEFINE_bool("swap", False, "A counterfactual swaps words for others, and hides none.", flags)
     define_words("max_words", 100, "The most words in a counterfactual.")
     output.define_output(flags, ("text", "json", *render.FORMATS, *output.TABLES))
 
@@ -74,11 +77,13 @@ def _check_flags(flags: Flags, format: str) -> None:
     if format in render.FORMATS and format != "html" and not flags.output:
         raise UserError(f"A figure needs a file; give --output=explanation.{format}.")
     if not flags.counterfactual:
-        refuse_unused(flags, ["max_words"], "without --counterfactual")
+        refuse_unused(flags, ["max_words", "swap"], "without --counterfactual")
     elif format not in render.FORMATS:
         refuse_unused(flags, _QUESTION, "to a counterfactual, which has no scores")
     if flags.unit != "phrase":
         refuse_unused(flags, ["size", "stride"], "without --unit=phrase")
+    if flags.method != "interaction":
+        refuse_unused(flags, ["reach"], "without --method=interaction")
     if flags.exact is None:
         refuse_unused(flags, ["effort"], "without --exact")
     if flags.method in _OTHER_METHODS and not flags.counterfactual:
@@ -102,8 +107,12 @@ def _suggest_estimates(flags: Flags, classifier: "Classifier", texts: Sequence[s
 def _change(found: "Counterfactual") -> str:
     if found.new_label is None:
         return f"note: {found.note}"
+    result = f"It becomes {found.new_label} (p = {found.new_probability:.3f})"
+    if found.replacements:
+        swaps = ", ".join(f"“{new}” for “{old}”" for old, new in zip(found.tokens, found.replacements))
+        return f"{result} with {swaps}"
     words = ", ".join(f"“{token}”" for token in found.tokens)
-    return f"It becomes {found.new_label} (p = {found.new_probability:.3f}) with {words} hidden; mask: {found.mask}"
+    return f"{result} with {words} hidden; mask: {found.mask}"
 
 
 def _remark(explanation: "Explanation") -> str:
@@ -140,7 +149,8 @@ def _explanations(
 def _counterfactuals(
     flags: Flags, classifier: "Classifier", examples: "Examples", rows: Sequence[int]
 ) -> results.Answers["Counterfactual"]:
-    found = classifier.counterfactuals([examples.texts[row] for row in rows], flags.max_words, flags.punctuation)
+    texts = [examples.texts[row] for row in rows]
+    found = classifier.counterfactuals(texts, flags.max_words, flags.punctuation, flags.swap)
     return results.Answers(examples, rows, progress(found, "Searching", total=len(rows), unit="text"))
 
 

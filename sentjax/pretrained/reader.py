@@ -10,6 +10,7 @@ import numpy as np
 from sentjax.errors import UserError, check_choice
 from sentjax.text import Reading, Status, find_words, pairs
 from sentjax.text.interface import Reader, SavedReader, register_reader
+from sentjax.text.tokenizer import has_chinese
 
 if TYPE_CHECKING:
     import tokenizers
@@ -146,6 +147,17 @@ class PieceReader(SubwordReader):
         context = len(self.before) + self.settings.window + len(self.after)
         reading = pairs.joined(pair, first, second, frame, context, cut or self.limit is not None)
         return dataclasses.replace(reading, second_from=None) if saved["typed"] is None else reading
+
+    def whole_words(self) -> dict[int, str]:
+        """Capitalised pieces are mostly names, and a lone letter is a word only in Chinese."""
+        pieces = self.tokenizer.decode_batch([[id_] for id_ in range(self.tokenizer.get_vocab_size())])
+        spelt = {id_: piece.strip() for id_, piece in enumerate(pieces) if piece.strip().isalpha()}
+        words = {
+            id_: word for id_, word in spelt.items() if word == word.lower() and (len(word) > 1 or has_chinese(word))
+        }
+        spaced = [word if has_chinese(word) else f" {word}" for word in words.values()]
+        encodings = self.tokenizer.encode_batch(spaced, add_special_tokens=False)
+        return {id_: word for (id_, word), encoding in zip(words.items(), encodings) if encoding.ids == [id_]}
 
     def save(self) -> SavedReader:
         return self.saved(self.source, self.settings)

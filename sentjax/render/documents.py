@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sentjax.render import captions, marks, palette
+from sentjax.render import captions, marks, palette, turns
 
 if TYPE_CHECKING:
     import jinja2
@@ -62,7 +62,7 @@ def _environment(folder: Path) -> "jinja2.Environment":
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals |= {"marks": marks, "captions": captions, "zip": zip}
+    environment.globals |= {"marks": marks, "captions": captions, "turns": turns, "zip": zip}
     environment.filters |= {"commas": "{:,}".format, "percent": "{:.1%}".format, "count": captions.count}
     return environment
 

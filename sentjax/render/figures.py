@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from sentjax.explanation import Explanation
-from sentjax.render import capacity, captions, marks
+from sentjax.render import capacity, captions, marks, turns
 from sentjax.render.sheet import QUIET, WRONG, Sheet, tint
 from sentjax.storage import atomic
 
@@ -96,6 +96,30 @@ def _strongest(sheet: Sheet, left: float, y: float, explanation: Explanation, si
     return y + 3
 
 
+def _turns(sheet: Sheet, y: float, explanation: Explanation, sides: marks.Sides) -> float:
+    """Two bars for each strong interaction, which go left or right from a common line."""
+    listed, middle, reach = turns.strongest(explanation), 0.74 * sheet.width, 0.18 * sheet.width
+    y += 18
+    sheet.write(MARGIN, y, turns.TITLE if listed else turns.NONE, 7.5, "bold")
+    if listed:
+        sheet.write(middle - 4, y, marks.shortened(sides.left.meaning, 28), 7, colour=QUIET, align="right")
+        sheet.write(middle + 4, y, marks.shortened(sides.right.meaning, 28), 7, colour=QUIET)
+    for turn in listed:
+        y += 5
+        sheet.rule(MARGIN, sheet.width - MARGIN, y)
+        sheet.write(MARGIN, y + 17, sheet.fitted(turn.heading, 8.5, 0.33 * sheet.width), 8.5)
+        sheet.fill([(middle - 0.3, y, middle + 0.3, y + 27)], [QUIET])
+        for case in turn.cases:
+            y += 11
+            condition = sheet.fitted(case.condition, 7.5, 0.15 * sheet.width)
+            sheet.write(middle - reach - 24, y, condition, 7.5, colour=QUIET, align="right")
+            end = middle + reach * sides.position(case.score) / turns.peak(listed)
+            sheet.fill([(middle, y - 6, end, y + 1)], [sides.of(case.score).colour.hex])
+            x, align = (end + 3, "left") if end >= middle else (end - 3, "right")
+            sheet.write(x, y, marks.strength(case.score), 7, colour=QUIET, align=align)
+    return y + 5
+
+
 def _header(sheet: Sheet, y: float, card: captions.Card) -> float:
     y += 10
     end = sheet.write(MARGIN, y, marks.shortened(captions.verdict(card.explanation), 60), 9.5, "bold")
@@ -126,7 +150,8 @@ def _card(sheet: Sheet, y: float, card: captions.Card) -> float:
     if not explanation.scores:
         return y
     y = legend(sheet, y + 2, sides, marks.strength(marks.peak(parts)), marks.statuses(parts))
-    return _bars(sheet, y, explanation, sides)
+    y = _bars(sheet, y, explanation, sides)
+    return y if explanation.interactions is None else _turns(sheet, y, explanation, sides)
 
 
 def figure(

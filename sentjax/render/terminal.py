@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sentjax.printing import plain
-from sentjax.render import captions, marks
+from sentjax.render import captions, marks, turns
 
 if TYPE_CHECKING:
     from sentjax.explanation import Explanation, Prediction
@@ -83,6 +83,19 @@ def _listed(explanation: "Explanation", side: marks.Side) -> str:
     return f"{_line(side.meaning)}: {', '.join(entries) or 'nothing'}"
 
 
+def _turns(explanation: "Explanation", colour: bool) -> list[str]:
+    """A line for each strong interaction, in which the word has the colour of its score in each case."""
+    listed, sides = turns.strongest(explanation), marks.sides_of(explanation)
+    peak = turns.peak(listed)
+
+    def told(word: str, case: turns.Case) -> str:
+        scored = _line(f"{word}[{marks.signed(case.score, peak)}]")
+        return f"{_styled(scored, _background(case.score / peak, sides) if colour else '')} {_line(case.condition)}"
+
+    lines = [f"{_line(turn.heading)}: {', '.join(told(turn.word, case) for case in turn.cases)}" for turn in listed]
+    return lines or [turns.NONE]
+
+
 def show(explanation: "Explanation", colour: bool, remark: str = "") -> str:
     """A heading, the text with its scores as colours or else in brackets, a legend, and the strongest tokens."""
     heading = _heading(explanation, colour)
@@ -91,6 +104,8 @@ def show(explanation: "Explanation", colour: bool, remark: str = "") -> str:
         lines = [heading + "  " + _styled(_line(captions.method(explanation)), _DIM if colour else "")]
         lines += _coloured(parts, sides) if colour else _annotated(parts)
         lines += [_listed(explanation, sides.of(1)), _listed(explanation, sides.of(-1))]
+        if explanation.interactions is not None:
+            lines += _turns(explanation, colour)
     else:
         lines = [heading, plain(marks.shortened(explanation.text, 200))]
     estimates = captions.estimates(explanation, "those in bold" if colour else "those without that sign")

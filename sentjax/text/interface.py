@@ -105,6 +105,10 @@ class Reader(abc.ABC):
     @abc.abstractmethod
     def restore(cls, saved: SavedReader) -> Self: ...
 
+    def whole_words(self) -> dict[int, str]:
+        """The words that are read as one id each, by that id, for methods that swap words. Low ids are commoner."""
+        return {}
+
     def hidden_positions(self, reading: Reading, words: np.ndarray) -> np.ndarray:
         """[L]: which positions go when the words with these numbers are hidden."""
         runs = np.stack([words, words + 1], axis=1)

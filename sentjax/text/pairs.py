@@ -49,13 +49,13 @@ def checked_text(text: object, place: str) -> str:
     raise UserError(f"{place} is {text!r:.40}, not a string or a tuple of two; convert it or leave it out.")
 
 
-def without(text: str, start: int, end: int) -> str:
-    """The text less these characters, which in a pair must all be of one of its texts."""
+def replaced(text: str, start: int, end: int, new: str) -> str:
+    """The text with `new` for these characters, which in a pair must all be of one of its texts."""
     if not isinstance(text, Pair):
-        return text[:start] + text[end:]
+        return text[:start] + new + text[end:]
     if start < text.start:
-        return Pair(without(text.first, start, end), text.second)
-    return Pair(text.first, without(text.second, start - text.start, end - text.start))
+        return Pair(replaced(text.first, start, end, new), text.second)
+    return Pair(text.first, replaced(text.second, start - text.start, end - text.start, new))
 
 
 class Frame(NamedTuple):

@@ -75,6 +75,10 @@ class WordReader(Reader):
             return super().encode(texts, inputs, max_length)
         return {"ids": [ids[:max_length] for ids in tokenize(self.tokenizer, texts).encode(self.vocabulary)]}
 
+    def whole_words(self) -> dict[int, str]:
+        untagged = {id_: term.partition("/")[0] for term, id_ in self._id_of.items()}
+        return {id_: word for id_, word in untagged.items() if word.isalpha()}
+
     def _describe(self, form: Form) -> bytes:
         token = self.tokenizer.token(form)
         ids = [self._id_of.get(term, UNKNOWN_ID) for term in token.terms]

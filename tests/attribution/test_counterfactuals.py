@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import samples
+from lexicon import Lexicon
 
 import sentjax
 from sentjax.tasks import softmax
@@ -76,3 +77,25 @@ def test_a_networks_counterfactuals_hold_and_have_no_spare_word(classifier):
         hidden = np.searchsorted(reading.spans[:, 0], [start for start, _ in one.spans])
         assert label(reading, hidden) == one.new_label != one.label
         assert all(label(reading, np.delete(hidden, at)) == one.label for at in range(len(hidden)))
+
+
+@pytest.mark.parametrize("text", ["A great film, of course.", "very great, 3.50 great plot; very great but fine 好"])
+def test_swapped_words_make_a_text_with_the_new_label_and_none_is_spare(text):
+    def label(swaps):
+        changed = text
+        for (start, end), word in reversed(swaps):
+            changed = changed[:start] + word + changed[end:]
+        return changed, next(Lexicon().predictions(changed)).label
+
+    (found,) = Lexicon().counterfactual(text, swap=True)
+    swaps = list(zip(found.spans, found.replacements, strict=True))
+    assert (found.label, found.new_label, found.mask) == ("positive", "negative", "none")
+    assert label(swaps) == (found.new_text, "negative") and set(found.replacements) == {"awful"}
+    assert all(label(swaps[:at] + swaps[at + 1 :])[1] == "positive" for at in range(len(swaps)))
+
+
+def test_swapping_says_when_it_finds_none_or_has_no_words_to_swap_in():
+    (found,) = Lexicon().counterfactual("great " * 6, max_words=1, swap=True)
+    assert found.new_text is None and found.note.startswith("No set of up to 1 word that changes")
+    with pytest.raises(sentjax.UserError, match="has no vocabulary"):
+        by_rule(additive).counterfactuals("good", swap=True)

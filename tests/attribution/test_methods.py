@@ -14,6 +14,8 @@ from sentjax import models
 from sentjax.attribution import METHODS
 from sentjax.attribution.gradients import STEPS
 from sentjax.attribution.relevance import EPSILON
+from sentjax.attribution.replacement import STAND_INS
+from sentjax.attribution.stand_ins import StandIns
 from sentjax.batching import Economy
 from sentjax.tasks import Multiclass
 from sentjax.text import Tokenizer, WordReader
@@ -186,6 +188,56 @@ def test_iterative_occlusion_finds_words_that_cover_for_each_other():
     assert np.flatnonzero(found).tolist() == [3, 8] and (found >= 0).all()
 
 
+def by_loop(classifier, readings, target=1):
+    return on_scale(classifier.logits(readings), target, "log_odds")
+
+
+def test_a_word_of_several_ids_among_single_ones_is_hidden_whole():
+    classifier, text = network("cnn_shallow"), "a b 3.50 c d e f g a b c"
+    reading = classifier.read(text)
+    assert np.diff(reading.slots)[2] == 2
+    outcomes = by_loop(classifier, [reading, *(classifier.hide(reading, [word]) for word in range(11))])
+    np.testing.assert_allclose(scores(classifier, "occlusion", text, target="y"), outcomes[0] - outcomes[1:], atol=1e-5)
+
+
+def test_replacement_is_the_mean_fall_over_the_texts_with_each_stand_in():
+    classifier, words = network("cnn_shallow"), ["a", "zebra", "c", "3.50", "g"]
+    reading, stand_ins = classifier.read(" ".join(words)), StandIns(classifier.whole_words)
+    expected = []
+    for at, word in enumerate(words):
+        others = [stand_ins.words[id_] for id_ in stand_ins.of(reading, at, STAND_INS)]
+        assert word not in others
+        texts = [" ".join([*words[:at], other, *words[at + 1 :]]) for other in [word, *others]]
+        outcomes = by_loop(classifier, [classifier.read(text) for text in texts])
+        expected.append(outcomes[0] - outcomes[1:].mean())
+    np.testing.assert_allclose(scores(classifier, "replacement", reading.text, target="y"), expected, atol=1e-5)
+
+
+def test_stand_ins_are_as_common_as_their_word_and_of_its_script():
+    reader = WordReader(Tokenizer(), ["a", "好", "b", "c", "坏", "7", "d", "e", "f"])
+    stand_ins, reading = StandIns(reader.whole_words()), reader.read("a d zebra 好")
+    found = ["".join(stand_ins.words[id_] for id_ in stand_ins.of(reading, word, 2)) for word in range(4)]
+    assert found == ["bc", "ce", "de", "坏坏"]
+
+
+def test_an_interaction_is_how_far_a_score_moves_when_the_other_word_is_hidden():
+    classifier, text = network("cnn_shallow"), "a b, the 3.50 c d e f g a b c"
+    (explanation,), reading = classifier.explain(text, method="interaction", target="y", reach=2), classifier.read(text)
+    assert [(each.first, each.second) for each in explanation.interactions[:4]] == [(0, 1), (0, 3), (1, 3), (1, 4)]
+    np.testing.assert_allclose(explanation.scores, scores(classifier, "occlusion", text, target="y"), atol=1e-6)
+    for each in explanation.interactions:
+        sets = [[], [each.first], [each.second], [each.first, each.second]]
+        whole, first, second, both = by_loop(classifier, [classifier.hide(reading, words) for words in sets])
+        assert each.score == pytest.approx((whole - second) - (first - both), abs=1e-5)
+    assert max(abs(each.score) for each in explanation.interactions) > 0.01
+
+
+@pytest.mark.parametrize("question", [{"unit": "sentence"}, {"spans": [[(0, 3)]]}])
+def test_interactions_are_only_of_words(question):
+    with pytest.raises(sentjax.UserError, match="pairs single words"):
+        network("cnn_shallow").explain(TEXT, method="interaction", **question)
+
+
 def test_random_scores_follow_the_seed_and_the_text():
     first = scores(classifier := network("nb"), "random")
     assert np.array_equal(first, scores(classifier, "random"))
@@ -214,7 +266,7 @@ def test_padding_does_not_matter(method, monkeypatch):
     np.testing.assert_allclose(scores(classifier, method, text), padded, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", OTHERS)
+@pytest.mark.parametrize("method", [name for name in OTHERS if name != "interaction"])
 def test_a_group_gets_the_sum_of_its_words(method):
     words = scores(classifier := network("cnn_shallow"), method)
     np.testing.assert_allclose(scores(classifier, method, unit="sentence"), [words[:4].sum(), words[4:].sum()])
@@ -224,7 +276,13 @@ def test_a_group_gets_the_sum_of_its_words(method):
 
 @pytest.mark.parametrize(
     ("method", "scale", "mask"),
-    [("integrated_gradients", "log_odds", "zero"), ("lrp", "log_odds", "none"), ("tds", "activation", "none")],
+    [
+        ("integrated_gradients", "log_odds", "zero"),
+        ("lrp", "log_odds", "none"),
+        ("tds", "activation", "none"),
+        ("replacement", "log_odds", "none"),
+        ("interaction", "log_odds", "zero"),
+    ],
 )
 def test_an_explanation_names_its_true_scale_and_mask(method, scale, mask):
     (explanation,) = network("cnn_shallow").explain(TEXT, method=method)
@@ -253,6 +311,7 @@ class Own(nn.Module):
         (lambda: randomised(Own()), "lrp", "uses the operation sin"),
         (lambda: randomised(Own(activation=nn.sigmoid)), "lrp", "only through gates"),
         (lambda: sentjax.wrap(lambda texts: [[0.4, 0.6]] * len(texts), ["x", "y"]), "lrp", "is not a Flax model"),
+        (lambda: sentjax.wrap(lambda texts: [[0.4, 0.6]] * len(texts), ["x", "y"]), "replacement", "has no vocabulary"),
     ],
 )
 def test_a_method_that_does_not_apply_says_why(build, method, reason):
@@ -269,3 +328,14 @@ def test_a_transformer_is_explained_from_its_own_mask_token(tmp_path):
     assert scores(classifier, "integrated_gradients", target="NEUTRAL").sum() == pytest.approx(change, rel=0.02)
     total = scores(classifier, "lrp", target="NEUTRAL").sum()
     assert total == pytest.approx(outcome(classifier, "NEUTRAL"), abs=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["replacement", "interaction"])
+def test_a_transformer_gives_the_same_by_the_engine_and_by_running_again(tmp_path, method):
+    folder, text = encoders.save(tmp_path, "bert"), "the film, was unbelievably great"
+    again, fast = (sentjax.load(folder, engine=engine).explain(text, method=method)[0] for engine in ("auto", "vmap"))
+    assert np.any(again.scores)
+    np.testing.assert_allclose(again.scores, fast.scores, atol=1e-4)
+    pairs = [[each.score for each in found.interactions or ()] for found in (again, fast)]
+    np.testing.assert_allclose(*pairs, atol=1e-4)

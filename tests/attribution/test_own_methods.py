@@ -62,6 +62,7 @@ def test_a_built_in_name_cannot_be_taken(register):
         ({"seed": 1}, "seed has no effect on the method occlusion"),
         ({"method": "random", "scale": "probability"}, "scale has no effect"),
         ({"method": "random", "exact": 3}, "exact has no effect"),
+        ({"reach": 2}, "reach has no effect on the method occlusion"),
         ({"effort": 2}, "effort is for estimates"),
         ({"exact": True}, "give a whole number"),
         ({"exact": 0, "effort": float("nan")}, "give a number of forward passes"),

@@ -110,7 +110,7 @@ def test_the_flags_for_estimates_reach_the_classifier(cli, lexicon, monkeypatch)
 
 @pytest.mark.parametrize(("seconds", "more", "advised"), [(600, [], True), (5, [], False), (600, ["--exact=1"], False)])
 def test_estimates_are_named_before_a_long_wait(cli, lexicon, monkeypatch, seconds, more, advised):
-    monkeypatch.setattr(Lexicon, "seconds", lambda *_, **__: seconds)
+    monkeypatch.setattr(Lexicon, "seconds", lambda self, texts, over, **_: seconds if seconds > over else None)
     assert ("about 10 min. --exact=5" in cli("explain", f"--text={'a great film ' * 50}", *more)[2]) == advised
 
 
