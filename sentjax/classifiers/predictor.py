@@ -7,6 +7,7 @@ import numpy as np
 from sentjax.attribution.subject import Aim, Job, Occluded
 from sentjax.classifiers import costs, estimates, exact
 from sentjax.classifiers.runner import Runner
+from sentjax.occlusion import Plan
 from sentjax.tasks import Task
 from sentjax.text import Reading
 from sentjax.text.interface import Reader
@@ -21,8 +22,7 @@ class Predictor(Runner):
     def estimate(self, reader: Reader, jobs: Sequence[Job], task: Task, aim: Aim) -> list[Occluded]:
         if not costs.can_estimate(self, reader, aim):
             return self.occlude(reader, jobs)
-        # With fewer groups than this, running them all costs no more than estimating them and checking a few.
-        least = costs.typical_plan(self, reader, aim).passes + aim.spare
+        least = self._least_groups(costs.typical_plan(self, reader, aim), aim)
         short = iter(self.occlude(reader, [job for job in jobs if len(job.groups) < least]))
         long = iter(estimates.estimate(self, reader, [job for job in jobs if len(job.groups) >= least], task, aim))
         return [next(short if len(job.groups) < least else long) for job in jobs]
@@ -42,6 +42,10 @@ class Predictor(Runner):
 
     def seconds(self, reader: Reader, jobs: Sequence[Job], over: float) -> float | None:
         return costs.seconds(self, reader, jobs, over)
+
+    def _least_groups(self, typical: Plan, aim: Aim) -> float:
+        """With fewer groups than this, running them all costs no more than estimating them and checking a few."""
+        return typical.passes + aim.spare
 
     def _suits_engine(self, reader: Reader, reading: Reading) -> bool:
         return not self.reruns(reader) and (self.windows is None or len(reading.ids) <= self.windows.size)
