@@ -6,7 +6,7 @@ import numpy as np
 
 from sentjax.attribution.methods import Method, Scores, register_method
 from sentjax.attribution.question import Question
-from sentjax.attribution.stand_ins import StandIns, swap_each
+from sentjax.attribution.stand_ins import StandIns, swap_each, swapped_by_id
 from sentjax.attribution.subject import Job, Subject, falls, totals, word_groups, words_read
 from sentjax.batching import MAX_WORK
 from sentjax.text import Reading
@@ -15,7 +15,7 @@ STAND_INS = 10
 
 
 def _affords(subject: Subject, reading: Reading, words: np.ndarray) -> bool:
-    read_again = np.count_nonzero(np.diff(reading.slots) > 1) * STAND_INS * len(reading.ids)
+    read_again = np.count_nonzero(~swapped_by_id(subject, reading, words)) * STAND_INS * len(reading.ids)
     return read_again <= MAX_WORK and subject.affords(Job(reading, word_groups(words.repeat(STAND_INS))))
 
 

@@ -60,18 +60,20 @@ def respelt(subject: Subject, reading: Reading, spellings: Mapping[int, str], pu
     return subject.read(text, punctuation)
 
 
-def swap_each(subject: Subject, stand_ins: StandIns, reading: Reading, words_G: np.ndarray, count: int) -> Swapped:
-    """Puts `count` stand-ins in the place of each word in turn.
+def swapped_by_id(subject: Subject, reading: Reading, words_G: np.ndarray) -> np.ndarray:
+    """[G]: whether swapping one id swaps the word. For the other words the text is spelt anew and read again."""
+    starts_G, ends_G = reading.slots[words_G].T
+    return (ends_G - starts_G == 1) & subject.reader.swaps_ids
 
-    A word of one id has that id swapped. For a word of several the text gets shorter, so it is read again.
-    """
+
+def swap_each(subject: Subject, stand_ins: StandIns, reading: Reading, words_G: np.ndarray, count: int) -> Swapped:
+    """Puts `count` stand-ins in the place of each word in turn."""
     ids_GK = np.array([stand_ins.of(reading, word, count) for word in words_G])
     logits_GKC = np.empty((*ids_GK.shape, len(subject.task.class_names)))
-    starts_G, ends_G = reading.slots[words_G].T
-    is_single_G = ends_G - starts_G == 1
-    if is_single_G.any():
-        logits_GKC[is_single_G] = subject.swap(reading, starts_G[is_single_G], ids_GK[is_single_G])
-    for row in np.flatnonzero(~is_single_G):
+    by_id_G = swapped_by_id(subject, reading, words_G)
+    if by_id_G.any():
+        logits_GKC[by_id_G] = subject.swap(reading, reading.slots[words_G[by_id_G], 0], ids_GK[by_id_G])
+    for row in np.flatnonzero(~by_id_G):
         texts = [respelt(subject, reading, {words_G[row]: stand_ins.words[id_]}) for id_ in ids_GK[row]]
         logits_GKC[row] = subject.logits(texts)
     return Swapped(ids_GK, logits_GKC)

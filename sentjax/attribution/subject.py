@@ -7,7 +7,7 @@ import numpy as np
 
 from sentjax.models import Model
 from sentjax.tasks import Task
-from sentjax.text import Reading
+from sentjax.text import Reader, Reading
 from sentjax.types import Inputs, Variables
 
 # A model that answers exactly 0, as a tree does, is taken to mean at most this.
@@ -61,6 +61,7 @@ class Subject(Protocol):
 
     name: str
     task: Task
+    reader: Reader
 
     @property
     def mask(self) -> str: ...

@@ -43,6 +43,8 @@ FURTHER_INPUTS["ngrams"] = _no_ngrams
 class BlendReader(SubwordReader):
     """The `ngrams` have the rows from 1 on. `encoder` reads for the sentence encoder, if there is one."""
 
+    swaps_ids = False  # The n-grams come from the text.
+
     def __init__(self, ngrams: Sequence[str], encoder: PieceReader | None = None) -> None:
         self.ngrams, self.encoder = ngrams, encoder
         self._row_of = {ngram: row for row, ngram in enumerate(ngrams, 1)}
@@ -77,6 +79,9 @@ class BlendReader(SubwordReader):
 
     def pieces(self, text: str) -> Pieces:
         return self.encoder.pieces(text) if self.encoder else self._terms_as_pieces(find_terms(text))
+
+    def whole_words(self) -> dict[int, str]:
+        return self.encoder.whole_words() if self.encoder else {}
 
     def arrays(self, readings: Sequence[Reading], inputs: Sequence[str] = ()) -> Arrays:
         arrays = super().arrays(readings, [name for name in inputs if name != "ngrams"])

@@ -78,6 +78,7 @@ class Reader(abc.ABC):
     before: Sequence[int] = ()  # The special tokens before a text's own ids,
     after: Sequence[int] = ()  # and those after them.
     hides_gaps: bool = True  # Whether the punctuation between two hidden neighbours goes with them.
+    swaps_ids: bool = True  # Whether changing a word's id changes all that the model reads of it.
     options: ClassVar[tuple[str, ...]] = ()  # The keywords of `sentjax.load` that `restore` takes.
     reads: ClassVar[tuple[str, ...]] = ()  # The `TextSettings` that `fit` reads. Changing another is an error.
 

@@ -200,7 +200,9 @@ def test_a_word_of_several_ids_among_single_ones_is_hidden_whole():
     np.testing.assert_allclose(scores(classifier, "occlusion", text, target="y"), outcomes[0] - outcomes[1:], atol=1e-5)
 
 
-def test_replacement_is_the_mean_fall_over_the_texts_with_each_stand_in():
+@pytest.mark.parametrize("swaps_ids", [True, False])
+def test_replacement_is_the_mean_fall_over_the_texts_with_each_stand_in(monkeypatch, swaps_ids):
+    monkeypatch.setattr(READER, "swaps_ids", swaps_ids)
     classifier, words = network("cnn_shallow"), ["a", "zebra", "c", "3.50", "g"]
     reading, stand_ins = classifier.read(" ".join(words)), StandIns(classifier.whole_words)
     expected = []
