@@ -93,7 +93,11 @@ class Recurrence:
 
         entering = jax.tree.map(lambda nudge: nudge[1:] if reverse else nudge[:-1], nudges)
         rows = [row.base for row in self.rows], entering
-        last, (before, outputs) = lax.scan(record, self.start, rows, self.scan.length, reverse)
+        # For the gradient, saving each gate at each step takes longer than computing it again.
+        lean = jax.checkpoint(record, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
+        last, (before, outputs) = lax.scan(
+            lean if jax.tree.leaves(nudges) else record, self.start, rows, self.scan.length, reverse
+        )
         ends = [(end[None], rest) if reverse else (rest, end[None]) for rest, end in zip(before, last)]
         last = nudged(last, jax.tree.map(lambda nudge: nudge[0 if reverse else -1], nudges))
         return History([jnp.concatenate(parts) for parts in ends], last, outputs)
