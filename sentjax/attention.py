@@ -4,10 +4,13 @@ Axes: B texts, Q queries, S keys, H heads, G heads of the keys, K and V features
 """
 
 from collections.abc import Callable
+from types import FunctionType
+from typing import cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import ArrayLike
 
 Array = jax.Array
 
@@ -15,7 +18,7 @@ Array = jax.Array
 MASKED = -1e30
 
 
-def mask_bias(visible: Array) -> Array:
+def mask_bias(visible: ArrayLike) -> Array:
     return jnp.where(visible, 0, jnp.float32(MASKED))
 
 
@@ -36,6 +39,10 @@ def sentjax_attention(
 ) -> Array:
     """The call that occlusion looks for. Axis 1 of every argument is the position that it belongs to."""
     return _mix(_weights(query_BQHK, key_BSHK, query_bias_BQHS, key_bias_BSHQ), value_BSHV)
+
+
+# What a jaxpr calls it. `jax.jit` keeps a function's name, though its stub does not say so.
+ATTENTION_CALL = cast(FunctionType, sentjax_attention).__name__
 
 
 def attention(
@@ -89,12 +96,17 @@ def attention(
 def rotate(x_BSHK: Array, base: float = 10_000.0) -> Array:
     """Rotary positions (Su et al., 2021), which pair feature k with feature k + K / 2."""
     _, size, _, features = x_BSHK.shape
-    return turn(x_BSHK, jnp.outer(jnp.arange(size), rotary_frequencies(features, base))[None])
+    return turn(x_BSHK, rotary_angles(size, rotary_frequencies(features, base)))
 
 
 def rotary_frequencies(features: int, base: float) -> np.ndarray:
     """[K / 2]: the angle that each pair of features turns by from one position to the next."""
     return 1 / np.float32(base) ** (np.arange(0, features, 2, dtype=np.float32) / features)
+
+
+def rotary_angles(size: int, frequencies_F: np.ndarray) -> Array:
+    """[1, S, K / 2]: the angles of the first `size` positions."""
+    return jnp.outer(jnp.arange(size), cast(Array, frequencies_F))[None]  # Its stub leaves out NumPy's arrays.
 
 
 def turn(x_BSHK: Array, angles_BSF: Array) -> Array:

@@ -18,6 +18,11 @@ State = TypeVar("State")
 _CALLS = ("jit", "remat2", "checkpoint", "closed_call", "eval_jaxpr", "custom_jvp_call", "custom_vjp_call")
 
 
+def shape_of(atom: Atom) -> tuple[int, ...]:
+    """The shape of a variable or a literal. What is no array counts as a scalar."""
+    return atom.aval.shape if isinstance(atom.aval, jax.core.ShapedArray) else ()
+
+
 def closed(jaxpr: Jaxpr | ClosedJaxpr) -> ClosedJaxpr:
     """A jaxpr with its constants. Some primitives hold one that has none."""
     return jaxpr if isinstance(jaxpr, ClosedJaxpr) else ClosedJaxpr(jaxpr, [])
@@ -71,7 +76,7 @@ class Equation:
         """Its outputs for these inputs, which have the shapes that it was traced with. Custom derivatives are kept."""
         # One variable may be several of the inputs, and each of those may be given another array.
         inputs = [Var(atom.aval) for atom in self.eqn.invars]
-        eqn = self.eqn.replace(invars=inputs)
+        eqn = self.eqn.replace(invars=[*inputs])
         return run_equations(self.parent, [eqn], dict(zip(inputs, arrays)), eqn.outvars)
 
 
@@ -135,8 +140,8 @@ class Scan(NamedTuple):
     def of(cls, eqn: JaxprEqn) -> "Scan":
         """Not every JAX records the counts. Constants and carries are told by having the same rank inside the loop."""
         body = eqn.params["jaxpr"]
-        num_carry = sum(outer.aval.ndim == inner.ndim for outer, inner in zip(eqn.outvars, body.out_avals))
-        unsliced = sum(outer.aval.ndim == inner.ndim for outer, inner in zip(eqn.invars, body.in_avals))
+        num_carry = sum(len(shape_of(outer)) == inner.ndim for outer, inner in zip(eqn.outvars, body.out_avals))
+        unsliced = sum(len(shape_of(outer)) == inner.ndim for outer, inner in zip(eqn.invars, body.in_avals))
         return cls(body, eqn.params["length"], eqn.params["reverse"], unsliced - num_carry, num_carry)
 
     def split(self, inputs: Sequence[State]) -> ScanInputs[State]:

@@ -102,12 +102,12 @@ def _scan(scan: Scan, inputs: Sequence[State]) -> list[State]:
         outputs = lifted(_run(scan.body, [*parts.consts, *carry, *row]))
         return outputs[: scan.num_carry], outputs[scan.num_carry :]
 
-    rows = [_signal(state) if isinstance(state, Untraceable) else state for state in parts.rows]
+    rows: list[State] = [_signal(state) if isinstance(state, Untraceable) else state for state in parts.rows]
     carry, stacked = jax.lax.scan(step, lifted(parts.carry), rows, scan.length, scan.reverse)
     return [*carry, *stacked]
 
 
-def _equation(equation: Equation, inputs: Sequence[State]) -> list[State]:
+def _equation(equation: Equation, inputs: Sequence[State]) -> Sequence[State]:
     name, values = equation.name, [_value(state) for state in inputs]
     live = [at for at, state in enumerate(inputs) if isinstance(state, Signal)]
     causes = [state.cause for state in inputs if isinstance(state, Untraceable)]
@@ -121,7 +121,7 @@ def _equation(equation: Equation, inputs: Sequence[State]) -> list[State]:
         chosen = dict(zip(live, arrays))
         return equation.evaluate([chosen.get(at, constant) for at, constant in enumerate(constants)])
 
-    signals, function = [inputs[at] for at in live], functools.partial(given, values)
+    signals, function = [_signal(inputs[at]) for at in live], functools.partial(given, values)
     if not causes:
         if name in ("tanh", "max", "min") and len(live) == 1:
             return [_activation(signals[0], outputs[0])]

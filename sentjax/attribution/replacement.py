@@ -15,7 +15,7 @@ STAND_INS = 10
 
 
 def _affords(subject: Subject, reading: Reading, words: np.ndarray) -> bool:
-    read_again = np.count_nonzero(~swapped_by_id(subject, reading, words)) * STAND_INS * len(reading.ids)
+    read_again = int(np.count_nonzero(~swapped_by_id(subject, reading, words))) * STAND_INS * len(reading.ids)
     return read_again <= MAX_WORK and subject.affords(Job(reading, word_groups(words.repeat(STAND_INS))))
 
 

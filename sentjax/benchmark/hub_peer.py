@@ -24,6 +24,7 @@ class CaptumPeer:
         self.answers = classifier.model.answers if isinstance(classifier.model, Prompted) else ()
         if classifier.reader.mask_id is None or any(len(pieces) > 1 for pieces in self.answers):
             raise UserError("Captum is set up for hiding in place, and for answers of one piece; pass --nocaptum.")
+        self.mask_id = classifier.reader.mask_id
         kind = transformers.AutoModelForCausalLM if self.answers else transformers.AutoModelForSequenceClassification
         name, _, revision = classifier.name.removeprefix("hf://").partition("@")
         self.model = kind.from_pretrained(name, revision=revision or "main", dtype=torch.float32, use_safetensors=True)
@@ -46,7 +47,7 @@ class CaptumPeer:
 
     def _logits(self, ids_L: Tensor, shown_BL: Tensor) -> Tensor:
         if self.classifier.mask != "attention":
-            return self.model(torch.where(shown_BL, ids_L, self.classifier.reader.mask_id)).logits
+            return self.model(torch.where(shown_BL, ids_L, self.mask_id)).logits
         ids_BL = ids_L.expand(shown_BL.shape)
         places_BL = torch.arange(len(ids_L), device=ids_L.device).expand(shown_BL.shape)
         run = functools.partial(self.model, ids_BL, attention_mask=shown_BL, position_ids=places_BL, use_cache=False)

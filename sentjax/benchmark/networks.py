@@ -1,5 +1,7 @@
 """Networks in stock Flax, which stand for models that sentjax has never seen. Axes: B texts, L tokens, D features."""
 
+from typing import cast
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -79,8 +81,8 @@ class BidirectionalLSTM(Network):
 
     def layers(self, x_BLD: Array, lengths_B: Array) -> Array:
         for _ in range(self.depth):
-            directions = (nn.RNN(nn.OptimizedLSTMCell(self.width)) for _ in range(2))
-            x_BLD = nn.Bidirectional(*directions)(x_BLD, seq_lengths=lengths_B)
+            forward, backward = (nn.RNN(nn.OptimizedLSTMCell(self.width)) for _ in range(2))
+            x_BLD = cast(Array, nn.Bidirectional(forward, backward)(x_BLD, seq_lengths=lengths_B))
         return x_BLD
 
 

@@ -13,7 +13,7 @@ import timeit
 from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import flax.linen as nn
 import jax
@@ -23,6 +23,7 @@ from sentjax import models
 from sentjax.benchmark.networks import NETWORKS
 from sentjax.errors import UserError, check_choice
 from sentjax.occlusion import Occlusion, occlude
+from sentjax.occlusion.tracing import Apply
 from sentjax.types import Json, Tree, Variables
 
 VOCABULARY = 4000
@@ -190,7 +191,7 @@ def _time_forward(model: nn.Module, variables: Variables, texts: Texts) -> Timin
 
 
 def _time_engine(model: nn.Module, variables: Variables, texts: Texts, engine: str) -> Timing:
-    explain = occlude(model.apply, engine)
+    explain = occlude(cast(Apply, model.apply), engine)
 
     def run(lengths: np.ndarray) -> Occlusion:
         return explain(variables, texts.ids, lengths, replacements=texts.replacements)

@@ -11,6 +11,7 @@ from sentjax.classifiers.parts import lay_out
 from sentjax.classifiers.runner import Runner
 from sentjax.occlusion import Plan
 from sentjax.text.interface import Reader
+from sentjax.types import Inputs
 
 _TYPICAL = 256  # The length of the text whose plan stands for all others.
 _MULTIPLY_ADDS = {"cpu": 1e11}  # Roughly, in a second. An accelerator is taken to be a hundred times as fast.
@@ -19,7 +20,8 @@ _MULTIPLY_ADDS = {"cpu": 1e11}  # Roughly, in a second. An accelerator is taken 
 def typical_plan(runner: Runner, reader: Reader, aim: Aim | None) -> Plan:
     """The plan for each word of a typical text: of its estimates, or without an `aim` of its exact scores."""
     size = min(_TYPICAL, runner.windows.size) if runner.windows else _TYPICAL
-    inputs = {name: np.ones((1, size), np.int32) for name in ("ids", *runner.inputs)} | {"lengths": np.array([size])}
+    inputs: Inputs = {name: np.ones((1, size), np.int32) for name in ("ids", *runner.inputs)}
+    inputs["lengths"] = np.array([size])
     if aim is None:
         return runner.occluder(reader).plan(runner.variables, **inputs)
     return runner.occluder(reader).plan_estimate(runner.variables, effort=aim.effort, **inputs)

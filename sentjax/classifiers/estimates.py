@@ -54,7 +54,7 @@ def estimate(runner: Runner, reader: Reader, jobs: Sequence[Job], task: Task, ai
         outcome = jax.tree_util.Partial(_Outcome(task), targets, others[filled], shares[filled])
         spans = padded_spans(parts, chosen, rows, size)
         widest = _width_class(spans) if runner.model.engine == "rerun" else None
-        arguments = inputs | {"spans": spans, "effort": aim.effort, "widest": widest}
+        arguments: Inputs = inputs | {"spans": spans, "effort": aim.effort, "widest": widest}
         exact = occluder.plan_estimate(runner.variables, outcome=outcome, **arguments).exact
         return Launched(occluder.estimate(runner.variables, outcome=outcome, **arguments), exact)
 

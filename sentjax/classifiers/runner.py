@@ -15,7 +15,7 @@ from sentjax.classifiers.backend import Backend, Row, Variant, without_deleted
 from sentjax.classifiers.forward import forward_for
 from sentjax.errors import UserError, check_choice
 from sentjax.models import Model
-from sentjax.occlusion import ENGINES, Occluder, occlude
+from sentjax.occlusion import ENGINES, Occluder
 from sentjax.progress import progress
 from sentjax.text import Reading
 from sentjax.text.interface import Reader
@@ -57,7 +57,7 @@ class Runner(Backend):
             raise UserError("The engine keeps a hidden word's place, and so cannot delete it; use another mask.")
         if reader.mask_id not in self._occluders:
             apply = functools.partial(_apply, self.model.hiding_with(reader.mask_id))
-            self._occluders[reader.mask_id] = occlude(apply, self.engine, reader.mask_id)
+            self._occluders[reader.mask_id] = Occluder(apply, self.engine, reader.mask_id)
         return self._occluders[reader.mask_id]
 
     def batches(self, rows: Sequence[Row], economy: batching.Economy) -> Iterator[Padded]:

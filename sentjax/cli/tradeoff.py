@@ -95,7 +95,8 @@ def run(flags: Flags) -> None:
     format, settings, pieces = output.chosen_format(flags), _settings(flags), _pieces(flags)
     if not flags.timed:
         refuse_unused(flags, ("plot", "captum"), "with --timed=0")
-    count, flags.limit = flags.limit or _TEXTS, None  # It counts the texts of the right length, not those read.
+    count = flags.limit or _TEXTS
+    flags["limit"].value = None  # It counts the texts of the right length, not those read.
     inputs.source(flags, labelled=False)
     classifier = inputs.classifier(flags, flags.engine)
     texts = tradeoff.choose_texts(classifier, inputs.examples(flags, classifier, False).texts, pieces, count)

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import flax.linen as nn
 
@@ -13,6 +13,9 @@ from sentjax.models.linen import LinenModel
 from sentjax.registry import Registry
 from sentjax.settings import frozen
 from sentjax.types import Json, Variables
+
+if TYPE_CHECKING:
+    from flax import nnx
 
 Definition = TypeVar("Definition", bound=type)
 
@@ -92,7 +95,7 @@ def create(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) 
         return made if isinstance(made, Model) else LinenModel(made)
     from sentjax.models.nnx import NNXModel  # Importing NNX would slow the start of every other model.
 
-    return NNXModel(definition, vocab_size, num_classes, tuple(sorted(options.items())))
+    return NNXModel(cast("type[nnx.Module]", definition), vocab_size, num_classes, tuple(sorted(options.items())))
 
 
 def build(name: str, /, *, vocab_size: int, num_classes: int, **options: Json) -> nn.Module:

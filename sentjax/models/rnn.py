@@ -123,7 +123,8 @@ def _backward(cell: Cell, reverse: bool, saved: tuple[Array, Steps], d_outputs: 
         return d_carry, (d_input_BG, None if cell.additive else d_state_BG)
 
     start = (d_outputs.last, *_zeros(cell, kernel_HG, steps.input)[1:])
-    _, (d_inputs_LBG, d_states_LBG) = jax.lax.scan(step, start, (d_outputs.every, steps), reverse=not reverse)
+    _, d_gates = jax.lax.scan(step, start, (d_outputs.every, steps), reverse=not reverse)
+    d_inputs_LBG, d_states_LBG = d_gates
     d_kernel_HG = _kernel_gradient(steps.carry[0], d_inputs_LBG if d_states_LBG is None else d_states_LBG)
     return d_kernel_HG, d_inputs_LBG, None
 

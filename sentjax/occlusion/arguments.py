@@ -51,8 +51,9 @@ class Request:
         changes, fill = Change(spans, self.groups, None), self.fill
         if fill is not None:
             fill = fill if fill.ndim > self.ids.ndim else fill[:, :, None]
-            changes = jax.tree.map(lambda array: jnp.repeat(array, fill.shape[2], axis=1), changes)
-            candidates = jnp.tile(jnp.arange(fill.shape[2], dtype=jnp.int32), (count, spans.shape[1]))
+            choices = fill.shape[2]
+            changes = jax.tree.map(lambda array: jnp.repeat(array, choices, axis=1), changes)
+            candidates = jnp.tile(jnp.arange(choices, dtype=jnp.int32), (count, spans.shape[1]))
             changes, fill = changes._replace(candidate=candidates), fill.astype(self.ids.dtype)
         if not spans.shape[1]:
             changes = jax.tree.map(lambda array: jnp.zeros_like(array, shape=(count, 1, *array.shape[2:])), changes)

@@ -15,7 +15,7 @@ import numpy as np
 from jax import lax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
-from sentjax.attention import sentjax_attention
+from sentjax.attention import ATTENTION_CALL
 from sentjax.jaxprs import nested
 from sentjax.occlusion.following import Budget, Follower, Tape, record
 from sentjax.occlusion.plan import Plan, cost, expect_trips
@@ -150,7 +150,7 @@ def estimator(problem: Problem, effort: float | None) -> Engine | None:
     """
     names = [eqn.params.get("name", eqn.primitive.name) for eqn in nested(problem.model.eqns)]
     # A `while` loop has no reverse-mode derivative, and every block has arrays with a row for each variant.
-    if sentjax_attention.__name__ not in names or "while" in names or problem.count > 4 * len(problem.text.inputs[0]):
+    if ATTENTION_CALL not in names or "while" in names or problem.count > 4 * len(problem.text.inputs[0]):
         return None
     changes = jax.tree.map(lambda x: jax.ShapeDtypeStruct((problem.count, *x.shape), x.dtype), problem.change)
     try:

@@ -71,7 +71,7 @@ def _pick(array_HND: Array, index: Array) -> Array:
 
 def _by_variant(values_HNJ: Array, followed: Followed) -> Array:
     """[H, V, J]: the sum over each variant's rows."""
-    heads, variants = len(values_HNJ), len(followed.index)
+    heads, variants = len(values_HNJ), len(followed.place)
     segment_HN = (variants + 1) * jnp.arange(heads)[:, None] + followed.variant[None, :]
     flat = jax.lax.collapse(values_HNJ, 0, 2)
     sums = jax.ops.segment_sum(flat, segment_HN.ravel(), heads * (variants + 1), indices_are_sorted=True)

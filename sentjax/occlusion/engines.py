@@ -73,7 +73,9 @@ def solve(problem: Problem, engine: Engine, mesh: Mesh | None, weights: list[Arr
     run = jax.custom_jvp(functools.partial(_on_devices, engine.run, mesh))
 
     @run.defjvp
-    def differentiate(primals: tuple[list[Array], Batch], tangents: tuple[list[Array], Batch]) -> tuple[Occlusion, ...]:
+    def differentiate(
+        primals: tuple[list[Array], Batch], tangents: tuple[list[Array], Batch]
+    ) -> tuple[Occlusion, Occlusion]:
         loop = functools.partial(schedule.run, program.plain(problem), differentiable=True)
         return run(*primals), jax.jvp(functools.partial(_on_devices, loop, mesh), primals, tangents)[1]
 

@@ -14,20 +14,20 @@ import jax.numpy as jnp
 from jax import lax
 from jax.extend.core import ClosedJaxpr
 
-from sentjax.attention import sentjax_attention
-from sentjax.jaxprs import Equation, walk
+from sentjax.attention import ATTENTION_CALL
+from sentjax.jaxprs import Equation, shape_of, walk
 from sentjax.occlusion.attention_rule import Layer, Operands, attend, leak
 from sentjax.occlusion.rows import Followed, Rows, on_rows
 from sentjax.occlusion.values import Array, take
 
 
 def _is_attention(equation: Equation) -> bool:
-    return equation.is_jit(sentjax_attention.__name__)
+    return equation.is_jit(ATTENTION_CALL)
 
 
 def _is_self_attention(equation: Equation, size: int) -> bool:
     """Whether it is our attention layer, from all of a text's positions to all of them."""
-    return _is_attention(equation) and all(atom.aval.shape[:2] == (1, size) for atom in equation.eqn.invars[:3])
+    return _is_attention(equation) and all(shape_of(atom)[:2] == (1, size) for atom in equation.eqn.invars[:3])
 
 
 def _heads_first(arrays: Sequence[Array]) -> Operands:

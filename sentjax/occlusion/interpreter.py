@@ -28,7 +28,9 @@ def _source(equation: Equation) -> str | None:
     """The line of the model that led to an equation."""
     for eqn in (*equation.calls, equation.eqn):
         traceback = eqn.source_info.traceback
-        for frame in traceback.frames if traceback else []:
+        if not traceback:
+            continue
+        for frame in traceback.frames:
             if os.path.dirname(frame.file_name) == os.path.dirname(__file__):
                 break
             if not any(library in frame.file_name for library in _LIBRARIES) and "contextlib" not in frame.file_name:
@@ -86,7 +88,7 @@ class Interpreter:
             if isinstance(output, Dense | Onward) and output.cause:
                 self._note(equation, output.cause)
             if isinstance(output, Onward) and output.direct is None and not (pending or output.costly):
-                output.direct = lambda index=index: wholes()[index]  # type: ignore[misc]
+                output.direct = lambda index=index: wholes()[index]
         return outputs
 
     def _blame(self, equation: Equation, inputs: Sequence[Value]) -> None:

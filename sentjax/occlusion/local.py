@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.typing import ArrayLike
 
 from sentjax.occlusion.reach import FAR, joined
 from sentjax.occlusion.rules import Operation, rule
@@ -130,7 +131,7 @@ def along_positions(op: Operation) -> list[Value] | None:
     return [Onward.of(op.bases[0], x.axis, reach, op.dense(), "a running total carries the change on")]
 
 
-def runs(x: Window, starts: Array, size: int, step: int = 1, fill: Array | None = None) -> Array:
+def runs(x: Window, starts: Array, size: int, step: int = 1, fill: ArrayLike | None = None) -> Array:
     """`size` positions, `step` apart, from each of `starts`, on a new axis after the position axis.
 
     `fill`, if given, stands for the positions that lie outside the array.

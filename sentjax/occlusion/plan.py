@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jax
 from jax.extend.core import JaxprEqn, Var
 
-from sentjax.jaxprs import Atom, Scan, inner_jaxprs, nested
+from sentjax.jaxprs import Scan, inner_jaxprs, nested, shape_of
 
 # An element that is written to memory takes about as long as this many multiply-adds inside a matrix product.
 _ELEMENT = 3
@@ -79,14 +79,10 @@ def planned_trips(eqn: JaxprEqn) -> float | None:
     return float(noted[1]) if noted else None
 
 
-def _shape(atom: Atom) -> tuple[int, ...]:
-    return atom.aval.shape if isinstance(atom.aval, jax.core.ShapedArray) else ()
-
-
 def largest(eqns: Sequence[JaxprEqn]) -> int:
     """The number of elements in the largest result. Broadcasts and the like are never stored, and do not count."""
     results = (var for eqn in nested(eqns) if eqn.primitive.name not in _FREE for var in eqn.outvars)
-    return max([1, *(math.prod(_shape(var)) for var in results)])
+    return max([1, *(math.prod(shape_of(var)) for var in results)])
 
 
 def _scan_cost(scan: Scan) -> float:
@@ -101,12 +97,12 @@ def _scan_cost(scan: Scan) -> float:
 
 
 def _equation_cost(eqn: JaxprEqn) -> float:
-    name, size = eqn.primitive.name, sum(math.prod(_shape(var)) for var in eqn.outvars)
+    name, size = eqn.primitive.name, sum(math.prod(shape_of(var)) for var in eqn.outvars)
     if name == "dot_general":
         (summed, _), _ = eqn.params["dimension_numbers"]
-        return size * math.prod(_shape(eqn.invars[0])[axis] for axis in summed)
+        return size * math.prod(shape_of(eqn.invars[0])[axis] for axis in summed)
     if name == "conv_general_dilated":
-        x, kernel = map(_shape, eqn.invars)
+        x, kernel = map(shape_of, eqn.invars)
         numbers = eqn.params["dimension_numbers"]
         taps = math.prod(kernel[axis] for axis in numbers.rhs_spec[2:])
         positions = math.prod(x[axis] for axis in numbers.lhs_spec[2:])
@@ -119,9 +115,9 @@ def _equation_cost(eqn: JaxprEqn) -> float:
     if inner:
         return (planned_trips(eqn) or 1) * sum(inner)
     if name == "dynamic_update_slice":
-        return _ELEMENT * math.prod(_shape(eqn.invars[1]))
+        return _ELEMENT * math.prod(shape_of(eqn.invars[1]))
     if name.startswith(("reduce", "arg", "top_k", "sort")):
-        return _ELEMENT * math.prod(_shape(eqn.invars[0]))
+        return _ELEMENT * math.prod(shape_of(eqn.invars[0]))
     return 0 if name in _FREE else _ELEMENT * size
 
 

@@ -95,9 +95,10 @@ class Recurrence:
         rows = [row.base for row in self.rows], entering
         # For the gradient, saving each gate at each step takes longer than computing it again.
         lean = jax.checkpoint(record, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
-        last, (before, outputs) = lax.scan(
+        last, recorded = lax.scan(
             lean if jax.tree.leaves(nudges) else record, self.start, rows, self.scan.length, reverse
         )
+        before, outputs = recorded
         ends = [(end[None], rest) if reverse else (rest, end[None]) for rest, end in zip(before, last)]
         last = nudged(last, jax.tree.map(lambda nudge: nudge[0 if reverse else -1], nudges))
         return History([jnp.concatenate(parts) for parts in ends], last, outputs)
@@ -167,7 +168,8 @@ def over_layers(op: Operation) -> list[Value] | None:
     inputs = scan.split(op.inputs)
     if not 0 < scan.length <= _MOST_LAYERS or any(row.changed for row in inputs.rows):
         return None
-    carry, outputs = inputs.carry, {}
+    carry = inputs.carry
+    outputs: dict[int, Sequence[Value]] = {}
     for index in reversed(range(scan.length)) if scan.reverse else range(scan.length):
         # Where the first layer keeps no window, writing out the rest would only cost time to compile.
         if len(outputs) < 2 and not any(isinstance(value, Window) for value in carry):

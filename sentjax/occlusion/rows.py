@@ -19,12 +19,12 @@ from sentjax.occlusion.values import Array, Value, Window, take, within
 class Followed(NamedTuple):
     """A list of rows, in order of `variant` [N] and then of `position` [N]. Spare rows come last, with variant V.
 
-    `index` [V, L] gives each row's place in the list, and is -1 for the others.
+    `place` [V, L] gives each row's place in the list, and is -1 for the others.
     """
 
     variant: Array
     position: Array
-    index: Array
+    place: Array
 
     @classmethod
     def of(cls, chosen_VL: Array, rows: int) -> "Followed":
@@ -35,7 +35,7 @@ class Followed(NamedTuple):
 
     @property
     def chosen(self) -> Array:
-        return self.index >= 0
+        return self.place >= 0
 
 
 @dataclass(eq=False)
@@ -57,13 +57,13 @@ class Rows:
         if followed is self.followed:
             return self.values
         if id(followed) not in self._grown:
-            index_N = self.followed.index.at[followed.variant, followed.position].get(mode="fill", fill_value=-1)
+            index_N = self.followed.place.at[followed.variant, followed.position].get(mode="fill", fill_value=-1)
             self._grown[id(followed)] = self._at(index_N, followed.position)
         return self._grown[id(followed)]
 
     def whole(self, variant: Array) -> Array:
         """One variant's array."""
-        index_L = self.followed.index[variant]
+        index_L = self.followed.place[variant]
         return self._at(index_L, jnp.arange(len(index_L)))
 
 
@@ -78,7 +78,7 @@ class _Anywhere(Reach):
         vars(self).update(variant=None, low=0, high=0, stride=1, positions=position_N)
 
     @property
-    def first(self) -> NoReturn:  # type: ignore[override]
+    def first(self) -> NoReturn:
         raise _MixesPositions
 
     def through(self, extent: int, stride: int, padding: int) -> Reach:
@@ -100,7 +100,7 @@ def on_rows(
 
     The exact engine's rules know how to run it on a window. It does so here if they leave the window where it was.
     """
-    reach, size = _Anywhere(followed.position), followed.index.shape[1]
+    reach, size = _Anywhere(followed.position), followed.place.shape[1]
 
     def as_window(rows: Rows) -> Window:
         def read(positions: Array) -> Array:

@@ -91,7 +91,7 @@ def trace_model(apply: Apply, weights: Weights, request: Request, inputs: list[A
         return _batched(apply(weights.variables(arrays), ids, lengths, **keywords))[0]
 
     traced = jax.make_jaxpr(model)(weights.arrays, inputs)
-    captured = [const for const in traced.consts if isinstance(const, jax.core.Tracer)]
+    captured: list[Array] = [const for const in traced.consts if isinstance(const, jax.core.Tracer)]
     if not captured:
         return TracedModel(traced, [])
 

@@ -81,9 +81,9 @@ def frame(tokenizer: "tokenizers.Tokenizer", plain: PieceSettings, wording: Word
     window = plain.window + len(plain.before) + len(plain.after) - len(before) - len(after)
     loose_prefix = prefix[asked.spans[len(head) - 1, 1] :] if head else prefix
     loose_suffix = sample[len(prefix + _PROBES[0]) : asked.spans[foot_start, 0]]
-    framed = dataclasses.asdict(plain) | {"window": window, "before": before, "after": after, "pair": None}
+    framed = dataclasses.replace(plain, window=window, before=before, after=after, pair=None)
     settings = PromptSettings(
-        **framed,
+        **dataclasses.asdict(framed),
         prefix=prefix,
         suffix=suffix,
         head=head,

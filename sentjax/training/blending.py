@@ -111,7 +111,7 @@ class Blending(Origin):
         ngrams = commonest_ngrams(splits.train.texts, most)
         if not ngrams:
             raise UserError(f"The texts of {splits.train.name} have no words; check --text_column.")
-        reader = BlendReader.saved(ngrams, source and source.saved_reader())
+        reader = BlendReader.saved(ngrams, None if source is None else source.saved_reader())
         options: dict[str, Json] = {"rows": len(ngrams) + 1}
         if source is not None:
             options["mask_id"] = reader.settings["encoder"]["special_ids"]["mask"]

@@ -12,7 +12,7 @@ from sentjax.datasets import Splits
 from sentjax.models import LinenModel
 from sentjax.pretrained import is_pretrained
 from sentjax.training.interface import Outcome, Outline, Stage, register_stage
-from sentjax.types import Variables
+from sentjax.types import Arrays, Variables
 
 _MOST_TEXTS = 2000  # With more, fine-tuning has steps enough.
 _FOLDS = 5
@@ -54,6 +54,6 @@ class Probe(Stage):
         width = len(head["kernel"])
         identity = {"kernel": np.eye(width, dtype=np.float32), "bias": np.zeros(width, np.float32)}
         params = variables["params"] | {"head": {name: identity[name] for name in head}}
-        inputs = {name: [rows[text] for text in chosen] for name, rows in self.job.train.inputs.items()}
+        inputs: Arrays = {name: [rows[text] for text in chosen] for name, rows in self.job.train.inputs.items()}
         headless = Predictor(LinenModel(model.module.clone(num_classes=width)), {"params": params})
         return headless.logits(inputs).astype(np.float32)

@@ -37,14 +37,16 @@ class Decoder(Blocks):
         return Tail.of(())
 
     @nn.nowrap
-    def placed(self, x_BSD: Array, positions_BS: Array) -> Array:
+    def placed(self, x_BSD: Array, positions_BS: np.ndarray | Array) -> Array:
         if self.frequencies:
             return x_BSD
         return x_BSD + jnp.take(self.param("positions", INIT, (self.context, self.width)), positions_BS, axis=0)
 
     @nn.nowrap
-    def angles(self, positions_BS: Array) -> Array | None:
-        return positions_BS[:, :, None] * np.float32(self.frequencies)[None, None, :] if self.frequencies else None
+    def angles(self, positions_BS: np.ndarray | Array) -> Array | None:
+        if not self.frequencies:
+            return None
+        return jnp.asarray(positions_BS)[:, :, None] * np.array(self.frequencies, np.float32)[None, None, :]
 
     @nn.nowrap
     def backbone(self, x_BSD: Array, ids_BS: Array, lengths_B: Array, train: bool) -> Array:
@@ -101,7 +103,7 @@ class Prompted(Decoder):
     @nn.nowrap
     def head(self, x_BRD: Array, train: bool) -> Array:
         if self.tied:
-            table_VD = self.get_variable("params", "embedding")
+            table_VD: Array = self.get_variable("params", "embedding")
         else:
             table_VD = self.param("unembedding", INIT, (self.vocab_size, self.width))
         if self.tail.reads == 1:  # The softmax's total is then the shared term, so no other piece need be scored.

@@ -1,9 +1,8 @@
 """ModernBERT (Warner et al., 2024). Axes: B texts, S positions, D features, F pairs of a head's features."""
 
 import flax.linen as nn
-import jax.numpy as jnp
 
-from sentjax.attention import rotary_frequencies
+from sentjax.attention import rotary_angles, rotary_frequencies
 from sentjax.models.layers import Array, mean_over, valid
 from sentjax.models.registry import register
 from sentjax.models.transformers.base import ACTIVATIONS, INIT, checkpointed
@@ -33,7 +32,7 @@ class ModernBert(Blocks):
             is_local = number in self.local_layers
             frequencies_F = rotary_frequencies(self.head_size, self.local_base if is_local else self.global_base)
             block = make_block(self.style, self.reach if is_local else None, number > 0, name=f"layer_{number}")
-            x_BSD = block(x_BSD, Sight(jnp.outer(jnp.arange(size), frequencies_F)[None], visible_BS)).x_BQD
+            x_BSD = block(x_BSD, Sight(rotary_angles(size, frequencies_F), visible_BS)).x_BQD
         x_BSD = self.style.normalizer("final_norm")(x_BSD)
         return mean_over(x_BSD, lengths_B) if self.pooling == "mean" else x_BSD[:, 0]
 

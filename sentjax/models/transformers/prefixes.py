@@ -10,7 +10,7 @@ Axes: B rows, S positions of a row, P positions of the original, M suffixes of a
 import bisect
 import functools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -115,13 +115,13 @@ def _enter(decoder: "Decoder", ends: Variables, rows: _Rows, earlier: int) -> tu
     of_original_BSP = jnp.arange(earlier)[None, None, :] < rows.shared_BS[:, :, None]
     of_row_BSS = sees(rows.places, rows.places) & (rows.slot_BS[:, :, None] == rows.slot_BS[:, None, :])
     bias_BQHS = mask_bias(jnp.concatenate([of_original_BSP, of_row_BSS], axis=2))[:, :, None, :]
-    x_BSD = decoder.apply(ends, rows.ids_BS, rows.places, method="enter")
+    x_BSD = cast(Array, decoder.apply(ends, rows.ids_BS, rows.places, method="enter"))
     return x_BSD, Sight(decoder.angles(rows.places.position), bias_BQHS=bias_BQHS)
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _block(style: Style, params: Tree, x_BSD: Array, sight: Sight, earlier: Memory | None) -> Output:
-    return Block(style).apply({"params": params}, x_BSD, sight, earlier)
+    return cast(Output, Block(style).apply({"params": params}, x_BSD, sight, earlier))
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -131,9 +131,10 @@ def _leave(
     """[B, M, classes]. The last block computes only the positions that the head reads."""
     reads = decoder.tail.reads
     wanted_BQ = (ends_BM[:, :, None] + np.arange(-reads, 0)[None, None, :]).reshape(len(ends_BM), -1)
+    assert sight.bias_BQHS is not None
     sight = sight._replace(bias_BQHS=jnp.take_along_axis(sight.bias_BQHS, wanted_BQ[:, :, None, None], axis=1))
-    x_BQD = Block(decoder.style).apply({"params": params}, x_BSD, sight, earlier, wanted_BQ).x_BQD
-    logits = decoder.apply(ends, x_BQD.reshape(-1, reads, decoder.width), method="leave")
+    x_BQD = cast(Output, Block(decoder.style).apply({"params": params}, x_BSD, sight, earlier, wanted_BQ)).x_BQD
+    logits = cast(Array, decoder.apply(ends, x_BQD.reshape(-1, reads, decoder.width), method="leave"))
     return logits.reshape(*ends_BM.shape, -1)
 
 

@@ -79,7 +79,7 @@ def _configure(tokenizer: "tokenizers.Tokenizer", settings: Config) -> None:
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
 
 
-SUPPORTED = {
+SUPPORTED: dict[str, list[Json]] = {
     "is_decoder": [None, False],
     "position_embedding_type": [None, "absolute"],
     "hidden_act": list(ACTIVATIONS),

@@ -44,8 +44,9 @@ _BIASED = {"attention_bias": ("query", "key", "value", "mix"), "mlp_bias": ("gat
 
 def _frequencies(config: Config, head_size: int) -> np.ndarray:
     """Models that were trained on for longer texts slow down some or all of their rotary frequencies."""
-    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
-    frequencies = rotary_frequencies(head_size, rope.get("rope_theta", config.get("rope_theta", 10_000.0)))
+    rope: Config = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    base = rope.get("rope_theta", config.get("rope_theta", 10_000.0))
+    frequencies = rotary_frequencies(head_size, base)
     match rope.get("rope_type", rope.get("type", "default")):
         case "default":
             return frequencies
