@@ -3,6 +3,7 @@
 import abc
 import dataclasses
 import functools
+import inspect
 import logging
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
@@ -15,6 +16,7 @@ from sentjax.datasets import Splits
 from sentjax.errors import UserError, check_choice
 from sentjax.models.interface import Abilities
 from sentjax.models.options import check_options
+from sentjax.models.registry import MODELS
 from sentjax.pretrained import Source, is_pretrained
 from sentjax.registry import Registry
 from sentjax.runs import Run
@@ -151,6 +153,8 @@ class Pretrained(Origin):
     def design(self, splits: Splits, data: str) -> Design:
         log.info("Fine-tuning %s.", self.source.name)
         options = self.source.options | self.config["options"]
+        if "pooling" in inspect.signature(MODELS[self.source.architecture]).parameters:
+            options["pooling"] = "mean"  # Before any fine-tuning, it says far more of a text than the first position.
         return Design(self.source.architecture, options, self.source.saved_reader())
 
     def variables(self, job: Job) -> Variables:

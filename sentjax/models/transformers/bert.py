@@ -10,7 +10,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 
 from sentjax.attention import attention, mask_bias
-from sentjax.models.layers import Array, valid
+from sentjax.models.layers import Array, mean_over, valid
 from sentjax.models.registry import register
 from sentjax.models.transformers.base import ACTIVATIONS, INIT, Transformer, checkpointed
 
@@ -58,13 +58,17 @@ class BertLayer(nn.Module):
 
 
 class BertLike(Transformer):
-    """A stack of `BertLayer`s, and a head that reads the first position."""
+    """A stack of `BertLayer`s, and a head that reads the first position through a pooler.
+
+    If `pooling` is "mean" and not "cls", the head reads the mean of all the positions, and there is no pooler.
+    """
 
     heads: int = 12
     hidden: int = 3072
     activation: str = "gelu"
     pooler_activation: str = "tanh"
     epsilon: float = 1e-12
+    pooling: str = "cls"
 
     @nn.nowrap
     def stack(self, layer_type: type[BertLayer], x_BSD: Array, lengths_B: Array, train: bool, *more: Array) -> Array:
@@ -74,17 +78,18 @@ class BertLike(Transformer):
         x_BSD = nn.Dropout(rate, deterministic=False)(x_BSD)
         make_layer = checkpointed(layer_type, x_BSD)
         for number in range(self.layers):
-            # The head reads the first position alone, so the last layer computes no other.
-            queries_BQD = x_BSD[:, :1] if number == self.layers - 1 else x_BSD
+            # Where the head reads the first position alone, the last layer computes no other.
+            queries_BQD = x_BSD[:, :1] if number == self.layers - 1 and self.pooling == "cls" else x_BSD
             layer = make_layer(self.heads, self.hidden, self.activation, self.epsilon, rate, name=f"layer_{number}")
             x_BSD = layer(queries_BQD, x_BSD, visible_BS, *more)
-        return x_BSD[:, 0]
+        return x_BSD[:, 0] if self.pooling == "cls" else mean_over(x_BSD, lengths_B)
 
     @nn.nowrap
     def head(self, x_BD: Array, train: bool) -> Array:
-        pooled_BD = ACTIVATIONS[self.pooler_activation](nn.Dense(self.width, kernel_init=INIT, name="pooler")(x_BD))
-        pooled_BD = nn.Dropout(self.dropout, deterministic=not train)(pooled_BD)
-        return nn.Dense(self.num_classes, kernel_init=INIT, name="head")(pooled_BD)
+        if self.pooling == "cls":
+            x_BD = ACTIVATIONS[self.pooler_activation](nn.Dense(self.width, kernel_init=INIT, name="pooler")(x_BD))
+        x_BD = nn.Dropout(self.dropout, deterministic=not train)(x_BD)
+        return nn.Dense(self.num_classes, kernel_init=INIT, name="head")(x_BD)
 
 
 @register("bert", listed=False)
