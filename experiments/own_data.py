@@ -70,15 +70,13 @@ def audit(folder: Path) -> None:
     labels[flipped] = 1 - labels[flipped]
     examples = Examples.of(train.text, labels)
 
-    ranked = {
-        f"audit, encoder={encoder}": [each.row for each in suspects(examples, LISTED, {"encoder": encoder})]
-        for encoder in ("none", "auto")
-    }
+    def show(name: str, rows: list[int]) -> None:
+        print(f"{name}: {np.isin(rows, flipped).sum()} of its first {len(rows)} are flipped", flush=True)
+
+    show("audit", [suspect.row for suspect in suspects(examples, LISTED)])
     for name, model in {"tf-idf": tf_idf(), "sentjax.TextClassifier": sentjax.TextClassifier()}.items():
         probabilities = cross_val_predict(model, train.text, labels, cv=5, method="predict_proba")
-        ranked[f"cleanlab over {name}"] = np.argsort(get_label_quality_scores(labels, probabilities))[:LISTED].tolist()
-    for name, rows in ranked.items():
-        print(f"{name}: {np.isin(rows, flipped).sum()} of its first {len(rows)} are among the {len(flipped)} flipped")
+        show(f"cleanlab over {name}", np.argsort(get_label_quality_scores(labels, probabilities))[:LISTED].tolist())
 
 
 if __name__ == "__main__":
