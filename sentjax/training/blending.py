@@ -17,6 +17,8 @@ from sentjax.datasets import Splits
 from sentjax.errors import UserError
 from sentjax.models import LinenModel
 from sentjax.models.interface import Abilities
+from sentjax.models.registry import MODELS
+from sentjax.models.transformers.bert import Bert
 from sentjax.pretrained import Source
 from sentjax.settings import Settings, check_range
 from sentjax.text import Pair
@@ -56,7 +58,7 @@ def _open_encoder(name: str) -> Source:
         if not try_to_load_from_cache(name, "model.safetensors"):
             log.warning("Downloading %s (%d MB), once. --encoder=none does without it.", name, _USUAL_MEGABYTES)
     source = Source.open(source_name, classifier=False, dtype="bfloat16")
-    if source.architecture != "bert":
+    if not issubclass(MODELS[source.architecture], Bert):
         raise UserError(f"{name} cannot be the `encoder`; give a BERT, DistilBERT, RoBERTa or XLM-RoBERTa.")
     return source
 
