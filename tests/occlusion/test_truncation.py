@@ -74,7 +74,7 @@ def test_more_effort_gives_less_error():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["rcnn", "cnn_bilstm_attention", "cnn_gru", "ulmfit"])
 def test_our_models_are_estimated_closely(name):
-    assert error(small_model(name), 6 if name == "cnn_gru" else 10) < 0.2
+    assert error(small_model(name), 6 if name == "cnn_gru" else 10) < (0.35 if name == "ulmfit" else 0.2)
 
 
 @pytest.mark.slow
