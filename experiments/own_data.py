@@ -12,7 +12,7 @@ import numpy as np
 import pandas
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 import sentjax
@@ -27,13 +27,6 @@ def tf_idf() -> Pipeline:
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), sublinear_tf=True)
     return make_pipeline(make_union(words, characters), LogisticRegression(C=10, max_iter=1000))
-
-
-def tuned_tf_idf() -> GridSearchCV:
-    """Cross-validation chooses its penalty, and whether to read short runs of characters alone, as suits Chinese."""
-    penalties = {"logisticregression__C": [10, 100]}
-    characters = {"featureunion": [TfidfVectorizer(analyzer="char", ngram_range=(1, 2), sublinear_tf=True)]}
-    return GridSearchCV(tf_idf(), [penalties, penalties | characters], cv=3)
 
 
 def calibration_error(confidences: np.ndarray, is_right: np.ndarray, bins: int = 10) -> float:
@@ -55,7 +48,7 @@ def accuracy(folder: Path) -> None:
                 is_right = np.array(classifier.class_names)[probabilities.argmax(axis=1)] == test.label.to_numpy()
                 scores[encoder] = is_right.mean()
                 scores[f"{encoder}, calibration"] = calibration_error(probabilities.max(axis=1), is_right)
-            scores["tf-idf"] = tuned_tf_idf().fit(train.text, train.label).score(test.text, test.label)
+            scores["tf-idf"] = tf_idf().fit(train.text, train.label).score(test.text, test.label)
             table[f"{name}, {size}"] = scores
             print(name, size, {column: round(float(score), 3) for column, score in scores.items()}, flush=True)
     print(pandas.DataFrame(table).mean(axis=1).round(4).to_string())
