@@ -40,7 +40,11 @@ def train(
     """
     names_data = config is not None or "data" in settings or "start_from" in settings
     if (texts is None) != (labels is None) or (texts is None and not names_data):
-        raise UserError("Give texts and labels together, or a `config`, or `data`.")
+        raise UserError("Give texts and labels together, or a `config`, or the name of a file as `data`.")
+    if not isinstance(settings.get("data", ""), str | Path):
+        raise UserError(
+            "`data` is a file or a data set's name; pass a frame's columns, as in train(df.text, df.label)."
+        )
     changes = settings | {f"options.{name}": value for name, value in (options or {}).items()}
     if model:
         changes["model"] = model

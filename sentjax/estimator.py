@@ -78,17 +78,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, X: Iterable[str], **question: Unpack[QuestionFields]) -> "pandas.DataFrame":
         """A row for each word, as `Explanations.to_frame` gives. Its index is that of a pandas frame or series."""
-        import pandas
-
-        frame = self.explanations(X, **question).to_frame()
-        if isinstance(X, pandas.DataFrame | pandas.Series):
-            frame.index = X.index[frame.index]
-        return frame
+        return self.explanations(X, **question).to_frame()
 
     def explanations(self, X: Iterable[str], **question: Unpack[QuestionFields]) -> Explanations:
         """One `Explanation` a text. The list draws itself in a notebook, and has `to_frame` and `to_shap`."""
         check_is_fitted(self)
-        return Explanations(self.classifier_.explanations(self._texts(X), **question))
+        return self.classifier_.explain(self._texts(X), **question).of_rows(X)
 
     def to_shap(self, X: Iterable[str], **question: Unpack[QuestionFields]) -> "shap.Explanation":
         """For SHAP's plots. With two classes and no `target`, every score is towards the second, as SHAP's are."""

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sentjax.errors import UserError
 from sentjax.types import Json
@@ -117,12 +117,19 @@ class Explanations(list[Explanation]):
     """A list that draws itself in a notebook. The package's `__init__` supplies `draw`, which gives HTML."""
 
     draw: Callable[[Sequence[Explanation]], str] | None = None
+    row_index: "pandas.Index | None" = None
 
     def _repr_html_(self) -> str | None:
         return Explanations.draw(self) if Explanations.draw else None
 
+    def of_rows(self, texts: object) -> Self:
+        """Keeps the index of the texts, if they are a frame or a series."""
+        index = getattr(texts, "index", None)
+        self.row_index = None if callable(index) else index  # That of a list or a string is a method.
+        return self
+
     def to_frame(self) -> "pandas.DataFrame":
-        """A row for each token, indexed by the number of its text."""
+        """A row for each token, indexed by the number of its text, or by its row of a frame or a series."""
         import pandas
 
         rows, numbers = [], []
@@ -130,7 +137,8 @@ class Explanations(list[Explanation]):
             for token, span, score, status, exact in zip(each.tokens, each.spans, each.scores, each.status, each.exact):
                 rows.append((token, *span, score, each.target, each.label, each.probability, status, exact))
                 numbers.append(number)
-        return pandas.DataFrame(rows, pandas.Index(numbers, int), _COLUMNS)
+        index = pandas.Index(numbers, int) if self.row_index is None else self.row_index[numbers]
+        return pandas.DataFrame(rows, index, _COLUMNS)
 
     def to_shap(self) -> "shap.Explanation":
         """For SHAP's plots, which expect scores to add up. So a base value is the outcome less the text's scores."""

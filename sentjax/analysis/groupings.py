@@ -112,8 +112,9 @@ def _column_named(name: str, columns: Sequence[str]) -> str:
     if name in columns or len(alike) == 1:
         return name if name in columns else alike[0]
     if not columns:
-        raise UserError(f"There is no column {name!r} to group by, since the texts have no columns; give a table.")
-    raise UserError(f"There is no column {name!r} to group by; choose from {', '.join(columns)}.")
+        raise UserError(f"There is no column {name!r} to group by; give the texts as a file or a data frame.")
+    several = ", and repeat --by for several" if "," in name else ""
+    raise UserError(f"There is no column {name!r} to group by; choose from {', '.join(columns)}{several}.")
 
 
 class Columns(NamedTuple):

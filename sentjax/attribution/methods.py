@@ -104,11 +104,13 @@ class _FunctionMethod(WordMethod):
         }
         keywords = {name: given[name] for name in self.reads}
         scores_W = np.asarray(self.function(case.subject, case.reading.text, **keywords), float)
-        if scores_W.shape != (words,) or not np.isfinite(scores_W).all():
+        if scores_W.shape != (words,):
             raise UserError(
                 f"The method {question.method} gave scores of shape {scores_W.shape} for {words} words; "
                 "give one finite number for each of classifier.read(text).spans."
             )
+        if not np.isfinite(scores_W).all():
+            raise UserError(f"The method {question.method} gave NaN or infinity; give one finite number for each word.")
         return scores_W
 
 

@@ -17,7 +17,7 @@ from sentjax.classifiers import records, streaming
 from sentjax.classifiers.backend import Backend
 from sentjax.classifiers.predictor import Predictor
 from sentjax.classifiers.streaming import Computed, Result
-from sentjax.errors import UserError
+from sentjax.errors import UserError, check_choice
 from sentjax.explanation import Explanation, Explanations, Prediction
 from sentjax.occlusion import Occluder
 from sentjax.runs import Run
@@ -95,13 +95,17 @@ class Classifier:
 
     def explain(
         self, texts: Iterable[Text], spans: Sequence[Spans] | None = None, **question: Unpack[QuestionFields]
-    ) -> list[Explanation]:
+    ) -> Explanations:
         """One explanation a text. The keywords are the fields of `Question`.
 
         `spans` gives each text's own groups to hide, as (start, end) in characters, in place of a unit.
         """
-        if spans is None:
-            return Explanations(self.explanations(texts, **question))
+        found = self.explanations(texts, **question) if spans is None else self._explain_spans(texts, spans, question)
+        return Explanations(found).of_rows(texts)
+
+    def _explain_spans(
+        self, texts: Iterable[Text], spans: Sequence[Spans], question: QuestionFields
+    ) -> Iterator[Explanation]:
         asked, listed = self._question(question), list(streaming.strings(texts))
         if asked.changed("unit"):
             raise UserError("spans take the place of a unit; give only one of the two.")
@@ -110,7 +114,7 @@ class Classifier:
         readings = [self._read_within_limit(text, asked.punctuation) for text in listed]
         jobs = [Job(reading, units.covering(reading, _span_array(some))) for reading, some in zip(readings, spans)]
         rows = zip(listed, jobs, self._score(jobs, asked))
-        return Explanations(records.explanation(self, text, job, scored, asked, "span") for text, job, scored in rows)
+        return (records.explanation(self, text, job, scored, asked, "span") for text, job, scored in rows)
 
     def explanations(self, texts: Iterable[Text], **question: Unpack[QuestionFields]) -> Iterator[Explanation]:
         """Streams what `explain` returns, in order and in bounded memory."""
@@ -215,6 +219,8 @@ class Classifier:
 
     def _question(self, fields: QuestionFields) -> Question:
         """Refuses a bad question before any text is read."""
+        for name in fields:
+            check_choice("keyword of explain", name, QuestionFields.__annotations__)
         question = Question(**fields)
         question.scale_of(self.task)
         question.target_of(self.task)

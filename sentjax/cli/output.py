@@ -32,6 +32,8 @@ def chosen_format(flags: Flags) -> str:
     formats = cast(absl_flags.EnumParser, flags["format"].parser).enum_values
     suffix = Path(flags.output or "").suffix.lower().removeprefix(".")
     suffix = _SUFFIXES.get(suffix, suffix)
+    if suffix and len(formats) == 1 and suffix not in formats and not flags.format:
+        raise UserError(f"This command writes only {formats[0]}; give --output a name that ends in .{formats[0]}.")
     if suffix and not flags.format and suffix not in formats:
         raise UserError(f"The suffix of {flags.output} names no format; give --format={'|'.join(formats)}.")
     format = flags.format or suffix or formats[0]

@@ -11,6 +11,9 @@ from sentjax.errors import UserError
 
 Flags = absl_flags.FlagValues
 
+# One command's flag, and the one that does its job in the others.
+_MEANT = {"model": "run", "workdir": "run", "run": "workdir", "input": "data", "config": "code"}
+
 
 def _read_arguments(command: str, flags: Flags, arguments: Sequence[str]) -> None:
     if "set" in flags:  # Overrides wait until the config that they apply to is known.
@@ -18,8 +21,11 @@ def _read_arguments(command: str, flags: Flags, arguments: Sequence[str]) -> Non
     try:
         rest = flags([command, *arguments])[1:]
     except absl_flags.UnrecognizedFlagError as error:
-        close = difflib.get_close_matches(error.flagname, list(flags), 1)
+        meant = _MEANT.get(error.flagname)
+        close = [meant] if meant in flags else difflib.get_close_matches(error.flagname, list(flags), 1)
         remedy = f"did you mean --{close[0]}?" if close else f"see `sentjax {command} --help`."
+        if not close and "set" in flags:
+            remedy = f"a setting is written --config.{error.flagname}=VALUE, or else {remedy}"
         raise UserError(f"`{command}` has no flag --{error.flagname}; {remedy}") from None
     except absl_flags.Error as error:
         raise UserError(f"{str(error).rstrip('.')}; see `sentjax {command} --help`.") from None

@@ -1,5 +1,7 @@
 """The flags that name files. Every command's outputs are checked against its inputs before it starts."""
 
+import contextlib
+import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -37,11 +39,20 @@ def expand(flags: Flags) -> None:
             flags[name].value = expanded if isinstance(flags[name].value, list) else expanded[0]
 
 
+def _trained_on(run: str) -> list[str]:
+    """The data that a run names. Whatever is wrong with the run is for `load` to say."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        config = json.loads(Path(run, "run.json").read_bytes())["config"]
+        return [str(value) for name, value in config.items() if name == "data" or name.endswith("_data")]
+    return []
+
+
 def _inputs(flags: Flags, settings: Collection[object]) -> list[str]:
     named = _values(flags, _INPUTS) + [value for value in settings if isinstance(value, str)]
     for change in _values(flags, _SETTINGS):
         values = change.partition("=")[2]
         named += [values, *values.split(",")]
+    named += [file for run in _values(flags, ["run"]) for file in _trained_on(run)]
     # A report may go in its run's folder again and again. `check_output` knows which files there are the run's.
     files = [name for name in named if not os.path.exists(os.path.join(name, "run.json"))]
     return ["/dev/stdin" if name == "-" else name for name in files if name]

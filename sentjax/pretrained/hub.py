@@ -60,7 +60,7 @@ def _explained(name: str, begun: bool) -> Iterator[None]:
             raise unfinished(name) from error
         raise UserError(
             f"{name} is neither a folder nor a cached model, and could not be downloaded from Hugging Face; "
-            "check the name and the network, or set HF_ENDPOINT to a mirror."
+            "check the path and the current folder, or the name and the network, or set HF_ENDPOINT to a mirror."
         ) from error
 
 

@@ -173,6 +173,8 @@ def claim(path: Path) -> Iterator[None]:
     """Holds a folder for one trainer. The system frees the lock if the process dies."""
     import filelock
 
+    if path.is_file():
+        raise UserError(f"{path} is a file, and a run needs a folder; use another --workdir.")
     path.mkdir(parents=True, exist_ok=True)
     taken = [name for name in RUN_FILES if name not in _ONLY_ADDED_TO and (path / name).exists()]
     if taken and "run.json" not in taken:

@@ -12,7 +12,7 @@ from sentjax.tables.labels import (
     match_labels,
 )
 from sentjax.tables.names import class_name, meaning
-from sentjax.tables.objects import is_frame, read_labels, texts_of_frame
+from sentjax.tables.objects import is_frame, other_columns, read_labels, texts_of_frame
 from sentjax.tables.reading import ReadingOptions, read_table
 from sentjax.tables.streaming import stream_stdin
 from sentjax.tables.table import Table
@@ -37,6 +37,7 @@ __all__ = [
     "map_labels",
     "match_labels",
     "meaning",
+    "other_columns",
     "read_labels",
     "read_table",
     "stream_stdin",

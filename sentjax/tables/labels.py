@@ -60,7 +60,7 @@ def _refuse_several(table: Table, labels: Collection[str], classes: Collection[s
         if label not in classes and (shares_a_part or _BRACKETED.fullmatch(label)):
             raise UserError(
                 f"{place_of(table, label)} has a list of labels ({listing([label])}), and this task takes one a row; "
-                "train with --task=multilabel, keep one for each text, or choose another --label_column."
+                "use `train --task=multilabel`, keep one for each text, or choose another --label_column."
             )
 
 

@@ -47,15 +47,30 @@ def _cell(value: object) -> Cell:
 
 def texts_of_frame(frame: "pd.DataFrame") -> list[str]:
     """The frame's column of texts, chosen as a file's is. A missing text is empty, so every row keeps its place."""
+    columns = _columns(frame)
+    return [as_text(value) for value in columns[_text_column(columns)]]
+
+
+def other_columns(frame: "pd.DataFrame") -> dict[str, list[Cell]]:
+    """All of the frame's columns but that of its texts."""
+    columns = _columns(frame)
+    del columns[_text_column(columns)]
+    return columns
+
+
+def _columns(frame: "pd.DataFrame") -> dict[str, list[Cell]]:
     if frame.columns.has_duplicates:
         raise UserError("The frame has two columns of one name; pass the column of texts itself.")
-    columns = {str(name): [_cell(value) for value in values.tolist()] for name, values in frame.items()}
+    return {str(name): [_cell(value) for value in values.tolist()] for name, values in frame.items()}
+
+
+def _text_column(columns: dict[str, list[Cell]]) -> str:
     try:
         roles = choose_columns(Request("The frame", labelled=False), columns)
     except UserError as error:
         cause = str(error).rpartition("; ")[0]
         raise UserError(f'{cause}; pass the column of texts itself, as in frame["text"].') from None
-    return [as_text(value) for value in columns[roles.text]]
+    return roles.text
 
 
 def read_labels(labels: Iterable[object], several: bool = False) -> list[str | None]:

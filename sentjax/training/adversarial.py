@@ -30,7 +30,7 @@ def adversarial(forward: Forward, size: float) -> jax.Array:
         raise UserError("Adversarial training needs a model that uses sentjax's Embed; set adversarial to 0.")
 
     def loss(variables: Variables, nudges: Tree) -> jax.Array:
-        logits = model.train(variables | {"perturbations": nudges}, batch.inputs, forward.key).logits
+        logits = model.train(variables | {"perturbations": nudges}, batch.inputs, forward.dropout_key).logits
         return batch.mean(forward.task.loss(logits, batch.labels))
 
     slopes = traverse_util.flatten_dict(jax.grad(loss, argnums=1)(fixed, zeros))

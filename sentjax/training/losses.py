@@ -33,7 +33,8 @@ Loss = Callable[[Variables, Batch, jax.Array], tuple[jax.Array, Report]]
 class Forward(NamedTuple):
     """One training pass, as a loss term sees it.
 
-    `logits` [B, classes] came from `model.train(variables, batch.inputs, key)`, after word dropout.
+    `logits` [B, classes] came from `model.train(variables, batch.inputs, dropout_key)`, after word dropout.
+    `key` is a fresh one, so a pass with it has other dropout.
     """
 
     model: Model
@@ -41,6 +42,7 @@ class Forward(NamedTuple):
     variables: Variables
     batch: Batch
     key: jax.Array
+    dropout_key: jax.Array
     logits: jax.Array
 
 
@@ -134,7 +136,8 @@ def supervised_loss(reader: Reader, model: Model, task: Task, config: Mapping[st
         if rate:
             batch = batch._replace(inputs=_drop_words(reader, batch.inputs, rate, word_key))
         result = model.train(variables, batch.inputs, key)
-        terms = _terms(Forward(model, task, variables, batch, key, result.logits), config)
+        fresh_key = jax.random.fold_in(word_key, 1)
+        terms = _terms(Forward(model, task, variables, batch, fresh_key, key, result.logits), config)
         total = batch.mean(task.loss(result.logits, batch.labels)) + result.penalty + sum(terms.values())
         return total, Report(result.updated, {"loss": total, **terms})
 

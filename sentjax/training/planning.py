@@ -88,7 +88,7 @@ def _unread_by_stages(listed: Sequence[str], stages: list[type[Stage]], outline:
     reasons: dict[str, str] = {}
     for name in _names(record for stage in STAGES.values() for record in stage.records()):
         readers = [stage.name for stage in STAGES.values() if name in _names(stage.records())]
-        reasons[name] = f"`stages` lists no stage that reads it ({', '.join(readers)})"
+        reasons[name] = f"only the stage {' or '.join(readers)} reads it, which this run's model and `stages` leave out"
     read = set()
     for stage in (STAGES[name] for name in listed or USUAL_STAGES):
         reason = _why_left_out(stage, outline)

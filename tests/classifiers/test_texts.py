@@ -31,3 +31,12 @@ def test_marks_that_a_model_reads_can_be_scored_and_a_counterfactual_claims_only
     assert marked.tokens == [","]
     (explanation,) = classifier.explain("well, fine", punctuation=True)
     assert [token for token, score in zip(explanation.tokens, explanation.scores) if score] == [","]
+
+
+def test_a_frames_index_and_columns_are_kept(tmp_path):
+    rows = FRAME.set_index("id").assign(shop=["north", "south"])
+    assert Lexicon().explain(rows).to_frame().index.tolist() == [7] * 3 + [8] * 3
+    summary = sentjax.analysis.report(Lexicon(), rows, path=tmp_path / "report.html", by="shop")
+    assert summary.examples.columns["shop"] == ["north", "south"]
+    with pytest.raises(sentjax.UserError, match="pass a frame's columns"):
+        sentjax.train(data=rows, workdir=tmp_path / "run")

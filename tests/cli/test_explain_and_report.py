@@ -86,7 +86,7 @@ def test_colour_needs_a_terminal_and_no_objection(cli, lexicon, monkeypatch, ter
         ("explain DATA --output=TMP/a.png", "at most 20 texts"),
         ("report", "--data"),
         ("report DATA --by=town --output=TMP/a.html", "no column 'town'"),
-        ("report DATA --output=TMP/a.pdf", "names no format"),
+        ("report DATA --output=TMP/a.pdf", "writes only html"),
         ("report DATA --output=TMP", "is a folder"),
     ],
 )

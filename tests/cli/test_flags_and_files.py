@@ -205,3 +205,17 @@ def test_a_real_pipe_is_answered_while_it_is_open_and_no_cache_can_be_made(tmp_p
         finally:
             process.stdin.close()
         assert process.wait(60) == 0
+
+
+def test_an_output_never_replaces_the_data_that_the_run_was_trained_on(cli, run_dir, reviews_csv):
+    before = reviews_csv.read_bytes()
+    status, _, err = cli("predict", f"--run={run_dir}", "--text=dull", f"--output={reviews_csv}")
+    assert status == 2 and "overwrite the input" in err and reviews_csv.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [("predict --model=x", "--run?"), ("evaluate --input=x", "--data?"), ("train --rdrop=3", "--config.rdrop=VALUE")],
+)
+def test_another_commands_flag_leads_to_this_ones(cli, command, remedy):
+    assert remedy in cli(*command.split())[2]

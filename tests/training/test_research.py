@@ -5,6 +5,7 @@ import re
 import shlex
 
 import flax.linen as nn
+import jax
 import numpy as np
 import pytest
 import samples
@@ -14,7 +15,9 @@ import sentjax
 from sentjax import configs, models
 from sentjax.errors import UserError
 from sentjax.runs import Run
-from sentjax.training import TERMS, Outcome, Settings, Stage, meters
+from sentjax.tasks import Multiclass
+from sentjax.training import TERMS, Outcome, Settings, Stage, losses, meters
+from sentjax.training.losses import Batch
 
 SMALL = {"options": {"embed_dim": 8, "width": 8}, "batch_size": 64, "learning_rate": 0.01}
 
@@ -104,7 +107,7 @@ def test_a_stage_can_do_without_a_validation_set_or_a_gradient(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"test_folds": 3}, "test_folds has no effect, since `stages` lists no stage that reads it"),
+        ({"test_folds": 3}, "test_folds has no effect, since only the stage .* reads it"),
         ({"stages": ("folds",), "learning_rate": 0.5}, "learning_rate has no effect"),
         ({"stages": ("classifier",)}, "put 'fit' first"),
         ({"stages": ("fit", "fit")}, "twice"),
@@ -186,3 +189,18 @@ def test_the_manuals_file_works_from_the_command_line(name, column, tmp_path):
         samples.python("-m", *shlex.split(command), cwd=tmp_path)
     run = Run.open(tmp_path / "runs" / name)
     assert column in run.history()[0] and run.result()["test"]["accuracy"] > 0.9
+
+
+def test_a_terms_key_gives_other_dropout_and_its_dropout_key_the_same(monkeypatch):
+    def gaps(forward, config):
+        def gap(key):
+            return abs(forward.model.train(forward.variables, forward.batch.inputs, key).logits - forward.logits).max()
+
+        return {"fresh": gap(forward.key), "same": gap(forward.dropout_key)}
+
+    monkeypatch.setattr(losses, "_terms", gaps)
+    model = sentjax.models.create("cnn_shallow", vocab_size=9, num_classes=2, width=8)
+    loss = losses.supervised_loss(None, model, Multiclass(("a", "b")), sentjax.configs.base().to_dict())
+    batch = Batch({"ids": np.arange(1, 9)[None], "lengths": np.array([8])}, np.zeros(1, int), np.ones(1))
+    metrics = jax.jit(loss)(model.init(), batch, jax.random.key(0))[1].metrics
+    assert metrics["same"] == 0 < metrics["fresh"]

@@ -5,7 +5,7 @@ import urllib.parse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sentjax import __version__
+from sentjax import __version__, tables
 from sentjax.analysis.mistakes import Mistake
 from sentjax.analysis.page import confusion, excerpts, payload, plots, selection
 from sentjax.analysis.summaries import Summary, summarize
@@ -73,7 +73,11 @@ def report(
     if isinstance(texts, Examples) and labels is not None:
         raise UserError("The examples have their own labels; leave out `labels`.")
     task = classifier.task
-    examples = texts if isinstance(texts, Examples) else Examples.of(texts, labels, task.class_names, task=task.name)
+    if isinstance(texts, Examples):
+        examples = texts
+    else:
+        columns = tables.other_columns(texts) if tables.is_frame(texts) else None
+        examples = Examples.of(texts, labels, task.class_names, columns=columns, task=task.name)
     check_output(path, inputs=[examples.name])
     summary = summarize(classifier, examples, phrases, minutes, by)
     write_text(path, report_page(summary))
