@@ -46,7 +46,15 @@ def test_local_layers_and_pools(tower):
     assert np.abs(deltas).max() > 1e-3
 
 
-@pytest.mark.parametrize("names", [list(GLOBAL)[start::3] for start in range(3)], ids="-".join)
+SLOW_TO_COMPILE = [name for name in GLOBAL if "causal" in name or "bidirectional" in name]
+QUICK_TO_COMPILE = [name for name in GLOBAL if name not in SLOW_TO_COMPILE]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [*(QUICK_TO_COMPILE[start::3] for start in range(3)), pytest.param(SLOW_TO_COMPILE, marks=pytest.mark.slow)],
+    ids="-".join,
+)
 def test_layers_that_spread_a_change(names):
     check(Network(tuple((name, "weighted") for name in names)), *random_batch([19, 12], 19))
 
