@@ -54,7 +54,8 @@ def test_k_max_pooling_keeps_the_order_and_each_texts_own_k():
     ("tree", "expected"), [([0, 3, 2, 1, 0], [(2, 3), (1, 2), (0, 1)]), ([0] * 5, [(0, 1), (2, 3), (0, 2)])]
 )
 def test_merges_follow_the_parse_or_a_balanced_tree(tree, expected):
-    assert list(zip(*(side.tolist() for side in merges(jnp.array(tree), 4))))[:3] == expected
+    found = merges(jnp.array(tree), 4)
+    assert list(zip(found.left[found.is_real].tolist(), found.right[found.is_real].tolist())) == expected
 
 
 def test_an_ngram_with_a_hidden_word_has_no_row():
