@@ -9,6 +9,7 @@ import pytest
 from architectures import VOCABULARY, Network, assert_exact, loop, random_batch, random_variables, small_model
 
 from sentjax import models
+from sentjax.models.registry import MODELS
 from sentjax.occlusion import occlude, schedule
 from sentjax.occlusion.rules import RULES
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 IDS, LENGTHS = random_batch([11, 6], 11)
 FAST = ["cnn_shallow"]
-BUILT_IN = [name for name in models.names() if name not in FAST]
+BUILT_IN = [name for name in models.names() if name not in FAST and MODELS[name].__module__.startswith("sentjax.")]
 
 
 def looped(apply, variables):

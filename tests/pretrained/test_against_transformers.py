@@ -55,13 +55,12 @@ def test_other_heads_answer_as_a_pipeline_does(tmp_path, family, changes):
     import transformers
 
     folder = families.save(tmp_path, family, **changes)
-    classifier, (answers,) = (
-        sentjax.load(folder),
-        transformers.pipeline("text-classification", str(folder), top_k=None)([TEXT]),
-    )
+    text = "a dull film"  # A pipeline reads one window, and these models' are short.
+    classifier = sentjax.load(folder)
+    (answers,) = transformers.pipeline("text-classification", str(folder), top_k=None)([text])
     expected = {answer["label"]: answer["score"] for answer in answers}
-    assert dict(zip(classifier.class_names, classifier.predict(TEXT)[0])) == pytest.approx(expected, abs=1e-4)
-    peer(folder).check(classifier, TEXT, outcome=lambda logits, target: logits[..., target])
+    assert dict(zip(classifier.class_names, classifier.predict(text)[0])) == pytest.approx(expected, abs=1e-4)
+    peer(folder).check(classifier, text, outcome=lambda logits, target: logits[..., target])
 
 
 def test_a_long_pair_is_cut_as_transformers_cuts_it(tmp_path):

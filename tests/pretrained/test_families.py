@@ -67,10 +67,10 @@ def test_a_fine_tuned_run_learns_and_stands_alone(tmp_path, family):
     source = families.save(tmp_path / "source", family, spread=0.1, num_hidden_layers=1)
     texts, labels = samples.corpus(600)
     texts = [" ".join(word for word in text.split() if word not in samples.FILLER[2:]) for text in texts]
-    settings = {"epochs": 3, "learning_rate": 0.01, "batch_size": 8}
+    settings = {"epochs": 8, "patience": 0, "learning_rate": 0.005, "batch_size": 8}
     sentjax.train(texts, labels, workdir=tmp_path / "run", model=str(source), **settings)
     shutil.rmtree(source)
     classifier = sentjax.load(tmp_path / "run")
-    assert sentjax.evaluate(classifier, texts[:60], labels[:60])["accuracy"] > 0.8
+    assert sentjax.evaluate(classifier, texts[:60], labels[:60])["accuracy"] > 0.9
     (explanation,) = classifier.explain(f"{samples.FILLER[0]} wonderful {samples.FILLER[1]}")
     assert explanation.label == "positive" and np.argmax(explanation.scores) == 1
