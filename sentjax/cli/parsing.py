@@ -22,7 +22,7 @@ def _read_arguments(command: str, flags: Flags, arguments: Sequence[str]) -> Non
         rest = flags([command, *arguments])[1:]
     except absl_flags.UnrecognizedFlagError as error:
         meant = _MEANT.get(error.flagname)
-        close = [meant] if meant in flags else difflib.get_close_matches(error.flagname, list(flags), 1)
+        close = [meant] if meant and meant in flags else difflib.get_close_matches(error.flagname, list(flags), 1)
         remedy = f"did you mean --{close[0]}?" if close else f"see `sentjax {command} --help`."
         if not close and "set" in flags:
             remedy = f"a setting is written --config.{error.flagname}=VALUE, or else {remedy}"
