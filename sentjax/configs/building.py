@@ -5,24 +5,20 @@ from collections.abc import Mapping
 from ml_collections import ConfigDict
 
 from sentjax.configs import recipes
-from sentjax.datasets import DataSettings
 from sentjax.errors import UserError, check_choice
-from sentjax.pretrained import is_pretrained
 from sentjax.runs import Run
 from sentjax.settings import frozen
 from sentjax.tasks import TASKS
-from sentjax.training.origins import default_options
+from sentjax.training.origins import first_origin
 from sentjax.training.planning import all_defaults
 from sentjax.types import Json
 
 
 def inherited(name: str, model: str) -> dict[str, Json]:
-    """The whole config that a recipe gives a model. A pretrained model takes only its data, and is fine-tuned."""
-    chosen = recipes.find(name)
-    settings = chosen.settings
-    if is_pretrained(model):
-        settings = {key: settings[key] for key in settings.keys() & DataSettings.defaults()} | recipes.FINE_TUNING
-    options = default_options(model) | (chosen.options if model == chosen.model else {})
+    """The whole config that a recipe gives a model."""
+    chosen, origin = recipes.find(name), first_origin(model)
+    settings = origin.adapt(chosen.settings)
+    options = origin.default_options(model) | (chosen.options if model == chosen.model else {})
     return all_defaults() | settings | {"model": model, "options": options, "recipe": name}
 
 

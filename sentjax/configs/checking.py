@@ -11,7 +11,7 @@ from sentjax.errors import UserError, check_choice
 from sentjax.runs import Run
 from sentjax.tasks import TASKS
 from sentjax.training import TERMS
-from sentjax.training.origins import default_options
+from sentjax.training.origins import first_origin
 from sentjax.training.planning import all_defaults, built_in_settings, plan
 from sentjax.training.resuming import flattened
 from sentjax.types import Json
@@ -25,7 +25,8 @@ class _Draft:
     def __init__(self, config: ConfigDict, given: Collection[str]) -> None:
         self.recipe = config.get("recipe", recipes.PLAIN)
         whole = all_defaults() | {name: value for name, value in config.to_dict().items() if name != "recipe"}
-        self.defaults = flattened(all_defaults() | {"options": default_options(whole["model"])})
+        options = first_origin(whole["model"]).default_options(whole["model"])
+        self.defaults = flattened(all_defaults() | {"options": options})
         self.values = flattened(whole)
         for name in self.values:
             check_choice("setting", name, self.defaults)

@@ -127,17 +127,6 @@ _POSTS: Changes = {
     "balance": 0.8,
 }
 
-# A pretrained model gets these in place of any recipe's way of reading and learning.
-FINE_TUNING: Changes = {
-    "phrases": False,
-    "learning_rate": 3e-5,
-    "schedule": "slanted",
-    "batch_size": 16,
-    "epochs": 3,
-    "clip_norm": 1.0,
-    "weight_decay": 0.01,
-}
-
 BLEND = "blend"  # The default for users' files and lists.
 
 _RECIPES: dict[str, Recipe] = {

@@ -17,6 +17,9 @@ ScoredPieces = list[tuple[str, float]]
 # Rotary positions allow longer windows, but attention's memory grows with the square: this takes 0.27 GB a head.
 LONGEST_WINDOW = 8192
 
+# Before any fine-tuning, the mean of an encoder's positions says far more of a text than its first position.
+MEAN_POOLING: Mapping[str, Json] = {"pooling": "mean"}
+
 
 class Unsupported(Exception):
     """A setting in config.json has a value that sentjax's layers do not cover."""
@@ -45,6 +48,7 @@ class Family(NamedTuple):
         ignores_named_tokenizer: whether transformers takes that class whatever the files say.
         causal: whether it is a decoder, which can be prompted, and hides a word by letting nothing attend to it.
         tied: whether a decoder's embeddings also score the next piece, where the config does not say.
+        new_head: the options that differ under a head that is still to be trained.
     """
 
     architecture: str
@@ -56,6 +60,7 @@ class Family(NamedTuple):
     ignores_named_tokenizer: bool = False
     causal: bool = False
     tied: bool = False
+    new_head: Mapping[str, Json] = {}
 
 
 class Templates(NamedTuple):

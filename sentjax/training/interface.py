@@ -19,12 +19,14 @@ class Outline(NamedTuple):
     Attributes:
         has_params: whether the model has anything for gradient descent to change.
         is_trained: whether its first weights come from a finished run.
+        has_new_head: whether it began as a pretrained body under an untrained head.
     """
 
     config: Mapping[str, Json]
     abilities: Abilities
     has_params: bool
     is_trained: bool = False
+    has_new_head: bool = False
 
 
 class Outcome(NamedTuple):

@@ -48,6 +48,7 @@ class Job:
     validation_examples: Examples
     unlabelled_texts: Sequence[str]
     journal: Journal
+    starts_trained: bool  # Whether the first weights are a model already, which an epoch has to beat.
 
     @functools.cached_property
     def settings(self) -> RunSettings:

@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 import functools
-import inspect
 import logging
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
@@ -12,11 +11,10 @@ import jax
 
 from sentjax import models
 from sentjax.classifiers.probe import check_probe
-from sentjax.datasets import Splits
+from sentjax.datasets import DataSettings, Splits
 from sentjax.errors import UserError, check_choice
 from sentjax.models.interface import Abilities
 from sentjax.models.options import check_options
-from sentjax.models.registry import MODELS
 from sentjax.pretrained import Source, is_pretrained
 from sentjax.registry import Registry
 from sentjax.runs import Run
@@ -47,6 +45,12 @@ class Origin(abc.ABC):
     config: Mapping[str, Json]
 
     settings: ClassVar = (TextSettings, VectorSettings)
+    brings_weights: ClassVar[bool] = False  # Whether the first weights are a model already, for training to beat.
+
+    @classmethod
+    def adapt(cls, recipe: Mapping[str, Json]) -> dict[str, Json]:
+        """What a model from here takes of a recipe's settings."""
+        return dict(recipe)
 
     @classmethod
     def default_options(cls, model: str) -> dict[str, Json]:
@@ -132,6 +136,21 @@ class Pretrained(Origin):
     """A model in Hugging Face's files, under a new head. The run gets its whole tokenizer, and so stands alone."""
 
     options: ClassVar = {"dropout": 0.1}  # Its files fix the others.
+    brings_weights = True
+    _FINE_TUNING: ClassVar[dict[str, Json]] = {
+        "phrases": False,
+        "learning_rate": 3e-5,
+        "schedule": "slanted",
+        "batch_size": 16,
+        "epochs": 3,
+        "clip_norm": 1.0,
+        "weight_decay": 0.01,
+    }
+
+    @classmethod
+    def adapt(cls, recipe: Mapping[str, Json]) -> dict[str, Json]:
+        """It takes only the data, and has its own way of reading and learning."""
+        return {name: recipe[name] for name in recipe.keys() & DataSettings.defaults()} | cls._FINE_TUNING
 
     @classmethod
     def default_options(cls, model: str) -> dict[str, Json]:
@@ -141,7 +160,7 @@ class Pretrained(Origin):
         for name, value in self.config["options"].items():
             check_choice(f"option of {self.config['model']}", name, self.options)
             check_range(name, value, below=1)
-        return Outline(self.config, Abilities(), has_params=True)
+        return Outline(self.config, Abilities(), has_params=True, has_new_head=True)
 
     def unread(self) -> Mapping[str, str]:
         return self._all_unread(f"{self.config['model']} brings its own tokenizer and vectors")
@@ -152,9 +171,7 @@ class Pretrained(Origin):
 
     def design(self, splits: Splits, data: str) -> Design:
         log.info("Fine-tuning %s.", self.source.name)
-        options = self.source.options | self.config["options"]
-        if "pooling" in inspect.signature(MODELS[self.source.architecture]).parameters:
-            options["pooling"] = "mean"  # Before any fine-tuning, it says far more of a text than the first position.
+        options = self.source.options | self.config["options"] | self.source.new_head_options
         return Design(self.source.architecture, options, self.source.saved_reader())
 
     def variables(self, job: Job) -> Variables:
@@ -163,6 +180,8 @@ class Pretrained(Origin):
 
 class Continued(Origin):
     """The chosen weights of a finished run, with its reader. The same data keeps its test set unseen."""
+
+    brings_weights = True
 
     @functools.cached_property
     def earlier(self) -> Run:
@@ -176,7 +195,8 @@ class Continued(Origin):
         for name in ("model", "options", "task"):
             if frozen(earlier[name]) != frozen(self.config[name]):
                 raise UserError(f"`{name}` must be {earlier[name]!r}, as in {self.earlier.path}; leave it out.")
-        return _outline(self.config, self.earlier.model, self.earlier.options)._replace(is_trained=True)
+        outline = _outline(self.config, self.earlier.model, self.earlier.options)
+        return outline._replace(is_trained=True, has_new_head=first_origin(self.config["model"]) is Pretrained)
 
     def unread(self) -> Mapping[str, str]:
         return self._all_unread("the run in `start_from` brings its own tokenizer and vectors")
@@ -197,16 +217,12 @@ for _model in ("nb", "binb", "cnn_ngram", "rcnn_ngram"):
     ORIGINS.add(_model, Hashed)
 
 
-def _first_origin(model: str) -> type[Origin]:
+def first_origin(model: str) -> type[Origin]:
+    """Where a model comes from in a run that continues no other."""
     if model in ORIGINS:
         return ORIGINS[model]
     return Pretrained if is_pretrained(model) else Scratch
 
 
 def origin_of(config: Mapping[str, Json]) -> Origin:
-    return Continued(config) if config.get("start_from") else _first_origin(config["model"])(config)
-
-
-def default_options(model: str) -> dict[str, Json]:
-    """What `config.options` starts as."""
-    return _first_origin(model).default_options(model)
+    return Continued(config) if config.get("start_from") else first_origin(config["model"])(config)

@@ -10,7 +10,6 @@ from sentjax.blend.selection import Regression, deal
 from sentjax.classifiers import Predictor
 from sentjax.datasets import Splits
 from sentjax.models import LinenModel
-from sentjax.pretrained import is_pretrained
 from sentjax.training.interface import Outcome, Outline, Stage, register_stage
 from sentjax.types import Arrays, Variables
 
@@ -24,7 +23,7 @@ class Probe(Stage):
 
     @classmethod
     def why_idle(cls, outline: Outline) -> str | None:
-        if outline.is_trained or not is_pretrained(outline.config["model"]):
+        if outline.is_trained or not outline.has_new_head:
             return "only a pretrained model starts with a new head"
         return None if outline.config["task"] == "multiclass" else "it fits one class a text"
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from sentjax.datasets import Splits
 from sentjax.errors import UserError
-from sentjax.pretrained import is_pretrained
 from sentjax.settings import Settings, check_range
 from sentjax.training.descent import Descent
 from sentjax.training.encoded import Encoded
@@ -81,8 +80,7 @@ class Supervised(Stage):
 
     def run(self, variables: Variables) -> Outcome:
         epochs = EpochSettings.of(self.job.config).epochs
-        starts_well = bool(self.job.settings.start_from) or is_pretrained(self.job.settings.model)
-        return self.descend(variables, self.job.train, epochs, must_improve=starts_well)
+        return self.descend(variables, self.job.train, epochs, must_improve=self.job.starts_trained)
 
     def descend(self, variables: Variables, data: Encoded, epochs: int, must_improve: bool) -> Outcome:
         job, config = self.job, self.job.config

@@ -26,6 +26,7 @@ from sentjax.training.interface import Outcome
 from sentjax.training.job import Job, RunSettings
 from sentjax.training.journal import Callback, Journal
 from sentjax.training.meters import Lap, Stopwatch
+from sentjax.training.origins import Origin
 from sentjax.training.planning import Plan, plan
 from sentjax.types import Json, Variables
 
@@ -141,11 +142,20 @@ def _new_run(workdir: Path, config: dict[str, Json], planned: Plan, splits: Spli
     return run
 
 
-def _job(run: Run, config: Mapping[str, Json], splits: Splits, on_epoch: Callback | None = None) -> Job:
+def _job(run: Run, origin: Origin, splits: Splits, on_epoch: Callback | None = None) -> Job:
     """The reader is the run's own, so that a run goes on reading as it began."""
     reader, model = blueprint_of(run)
-    task = run.restore_task()
-    return Job(config, reader, model, task, splits.train, splits.validation, splits.unlabelled, Journal(run, on_epoch))
+    return Job(
+        config=origin.config,
+        reader=reader,
+        model=model,
+        task=run.restore_task(),
+        train_examples=splits.train,
+        validation_examples=splits.validation,
+        unlabelled_texts=splits.unlabelled,
+        journal=Journal(run, on_epoch),
+        starts_trained=origin.brings_weights,
+    )
 
 
 @contextlib.contextmanager
@@ -155,7 +165,7 @@ def scratch_job(config: dict[str, Json], splits: Splits) -> Iterator[tuple[Job, 
     planned = plan(config)
     _check_data(planned, splits)
     with tempfile.TemporaryDirectory(prefix="sentjax-") as folder:
-        job = _job(_new_run(Path(folder), config, planned, splits), config, splits)
+        job = _job(_new_run(Path(folder), config, planned, splits), planned.origin, splits)
         yield job, planned.origin.variables(job)
 
 
@@ -188,7 +198,7 @@ def train_run(
             log.info("The run in %s has already finished.", workdir)
             return run
         run = run or _new_run(workdir, config, planned, splits)
-        job = _job(run, config, splits, on_epoch)
+        job = _job(run, planned.origin, splits, on_epoch)
         variables, tally = _run_stages(planned, job)
         checkpoints = [_FINISHED, *(stage.name for stage in planned.stages)]
         result = _result(job, splits, variables, tally)

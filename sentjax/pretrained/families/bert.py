@@ -8,6 +8,7 @@ from sentjax.models.transformers import ACTIVATIONS
 from sentjax.pretrained.family import (
     FAMILIES,
     LEAVES,
+    MEAN_POOLING,
     TOKENIZER_CLASSES,
     Config,
     Family,
@@ -86,5 +87,7 @@ SUPPORTED: dict[str, list[Json]] = {
 }
 SPECIAL_TOKENS = {"cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]", "unk": "[UNK]", "pad": "[PAD]"}
 TEMPLATES = Templates("cls $A sep", "cls $A sep $B:1 sep:1")
-FAMILIES["bert"] = Family("typed_bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *ENDS), adjust, "bert")
+FAMILIES["bert"] = Family(
+    "typed_bert", options, SUPPORTED, (Rename(r"^bert\.", ""), *LAYERS, *ENDS), adjust, "bert", new_head=MEAN_POOLING
+)
 TOKENIZER_CLASSES["bert"] = TokenizerClass(SPECIAL_TOKENS, _configure, TEMPLATES, gives_types=True)

@@ -4,7 +4,16 @@ from typing import TYPE_CHECKING
 
 from sentjax.models.transformers import ACTIVATIONS
 from sentjax.pretrained.families import bert
-from sentjax.pretrained.family import FAMILIES, TOKENIZER_CLASSES, Config, Family, Rename, TokenizerClass, Unsupported
+from sentjax.pretrained.family import (
+    FAMILIES,
+    MEAN_POOLING,
+    TOKENIZER_CLASSES,
+    Config,
+    Family,
+    Rename,
+    TokenizerClass,
+    Unsupported,
+)
 from sentjax.pretrained.vocabularies import character_maps
 from sentjax.types import Json
 
@@ -59,5 +68,7 @@ def _configure(tokenizer: "tokenizers.Tokenizer", settings: Config) -> None:
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*splitting, pre_tokenizers.Metaspace(prepend_scheme=scheme)])
 
 
-FAMILIES["deberta-v2"] = Family("deberta", _options, _SUPPORTED, _RENAMES, lambda tensors, config: None, "debertav2")
+FAMILIES["deberta-v2"] = Family(
+    "deberta", _options, _SUPPORTED, _RENAMES, lambda tensors, config: None, "debertav2", new_head=MEAN_POOLING
+)
 TOKENIZER_CLASSES["debertav2"] = TokenizerClass(bert.SPECIAL_TOKENS, _configure, bert.TEMPLATES, list)

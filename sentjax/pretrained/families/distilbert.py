@@ -2,7 +2,7 @@
 
 from sentjax.models.transformers import ACTIVATIONS
 from sentjax.pretrained.families import bert
-from sentjax.pretrained.family import FAMILIES, TOKENIZER_CLASSES, Config, Family, Rename
+from sentjax.pretrained.family import FAMILIES, MEAN_POOLING, TOKENIZER_CLASSES, Config, Family, Rename
 from sentjax.types import Json
 
 _RENAMES = (
@@ -35,6 +35,6 @@ def _options(config: Config) -> dict[str, Json]:
 
 
 FAMILIES["distilbert"] = Family(
-    "bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "distilbert"
+    "bert", _options, {"activation": list(ACTIVATIONS)}, _RENAMES, bert.adjust, "distilbert", new_head=MEAN_POOLING
 )
 TOKENIZER_CLASSES["distilbert"] = TOKENIZER_CLASSES["bert"]._replace(gives_types=False)

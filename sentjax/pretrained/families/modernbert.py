@@ -1,7 +1,17 @@
 """ModernBERT."""
 
 from sentjax.models.transformers import ACTIVATIONS
-from sentjax.pretrained.family import FAMILIES, LEAVES, LONGEST_WINDOW, Config, Family, Rename, Tensors, Unsupported
+from sentjax.pretrained.family import (
+    FAMILIES,
+    LEAVES,
+    LONGEST_WINDOW,
+    MEAN_POOLING,
+    Config,
+    Family,
+    Rename,
+    Tensors,
+    Unsupported,
+)
 from sentjax.pretrained.weights import split_tensors
 from sentjax.types import Json
 
@@ -75,5 +85,12 @@ def _adjust(tensors: Tensors, config: Config) -> None:
 
 
 FAMILIES["modernbert"] = Family(
-    "modernbert", _options, _SUPPORTED, _RENAMES, _adjust, "pretrained", ignores_named_tokenizer=True
+    "modernbert",
+    _options,
+    _SUPPORTED,
+    _RENAMES,
+    _adjust,
+    "pretrained",
+    ignores_named_tokenizer=True,
+    new_head=MEAN_POOLING,
 )

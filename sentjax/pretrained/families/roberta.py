@@ -3,6 +3,7 @@
 from sentjax.pretrained.families import bert, gpt2
 from sentjax.pretrained.family import (
     FAMILIES,
+    MEAN_POOLING,
     TOKENIZER_CLASSES,
     Config,
     Family,
@@ -37,7 +38,9 @@ def _adjust(tensors: Tensors, config: Config) -> None:
 
 SPECIAL_TOKENS = {"bos": "<s>", "eos": "</s>", "cls": "<s>", "sep": "</s>"}
 SPECIAL_TOKENS |= {"mask": "<mask>", "unk": "<unk>", "pad": "<pad>"}
-FAMILIES["roberta"] = Family("typed_bert", _options, bert.SUPPORTED, _RENAMES, _adjust, "roberta")
+FAMILIES["roberta"] = Family(
+    "typed_bert", _options, bert.SUPPORTED, _RENAMES, _adjust, "roberta", new_head=MEAN_POOLING
+)
 TOKENIZER_CLASSES["roberta"] = TokenizerClass(
     SPECIAL_TOKENS, gpt2.configure, Templates("cls $A sep", "cls $A sep sep $B sep")
 )
