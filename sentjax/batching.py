@@ -12,6 +12,7 @@ from sentjax.types import Inputs
 
 MAX_WORK = 1e8  # The most positions that a model may have to read to explain one text.
 _LARGE_JOB, _HUGE_JOB = 200_000, 2_000_000  # Positions that are worth the compilations of a finer ladder.
+_SHARE_FOR_A_SHAPE = 0.015
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,6 +89,22 @@ def _sizes(
     return np.array([sizes[length] for length in lengths.tolist()], int)
 
 
+def _fewer_sizes(sizes: np.ndarray, least_worth: float = 0) -> np.ndarray:
+    """Pads up to the next size in use, wherever that costs less than compiling one more shape would.
+
+    A shape is taken to be worth a small share of the whole job, and at least `least_worth` positions.
+    """
+    sizes = sizes.copy()
+    worth_compiling = max(_SHARE_FOR_A_SHAPE * sizes.sum(), least_worth)
+    while True:
+        distinct, counts = np.unique(sizes, return_counts=True)
+        waste = np.diff(distinct) * counts[:-1]
+        if not len(waste) or waste.min() > worth_compiling:
+            return sizes
+        cheapest = waste.argmin()
+        sizes[sizes == distinct[cheapest]] = distinct[cheapest + 1]
+
+
 def _rows(sizes: np.ndarray, economy: Economy, devices: int) -> int:
     """The rows of the next batch, given the padded lengths of the texts that are left, the longest first."""
     size = int(sizes[0])
@@ -101,25 +118,14 @@ def inference_batches(lengths: Sequence[int], economy: Economy, devices: int = 1
     """Batches that cover the texts, the longest first."""
     rungs = max(economy.rungs, 2 if sum(lengths) > _LARGE_JOB else 1)
     sizes = _sizes(np.array(lengths, int), rungs, economy.least, economy.compilation, economy.ladder)
+    if len(sizes) > economy.handful:
+        sizes = _fewer_sizes(sizes)
     order = np.lexsort((-np.array(lengths, int), -sizes))
     sizes, start = sizes[order], 0
     while start < len(order):
         rows = 1 if len(order) <= economy.handful else _rows(sizes[start:], economy, devices)
         yield Batch(order[start : start + rows], rows, int(sizes[start]))
         start += rows
-
-
-def _fewer_sizes(sizes: np.ndarray, rows: int) -> np.ndarray:
-    """Pads batches up to the next size in use, wherever that costs less than compiling one more shape would."""
-    sizes = sizes.copy()
-    worth_compiling = max(0.015 * sizes.sum(), 5000 / rows)
-    while True:
-        distinct, counts = np.unique(sizes, return_counts=True)
-        waste = np.diff(distinct) * counts[:-1]
-        if not len(waste) or waste.min() > worth_compiling:
-            return sizes
-        cheapest = waste.argmin()
-        sizes[sizes == distinct[cheapest]] = distinct[cheapest + 1]
 
 
 def training_batches(lengths: np.ndarray, rows: int, rng: np.random.Generator, economy: Economy) -> list[Batch]:
@@ -129,5 +135,5 @@ def training_batches(lengths: np.ndarray, rows: int, rng: np.random.Generator, e
     sizes = _sizes(lengths, max(rungs, economy.rungs), least=4 if rungs > 1 else economy.least)
     order = np.lexsort((rng.random(len(sizes)), -sizes))
     groups = np.split(order, range(rows, len(order), rows))
-    padded = _fewer_sizes(sizes[order[::rows]], rows).tolist()
+    padded = _fewer_sizes(sizes[order[::rows]], least_worth=5000 / rows).tolist()
     return [Batch(groups[number], rows, padded[number]) for number in rng.permutation(len(groups))]

@@ -1,6 +1,7 @@
-"""A setting of the C allocator that suits XLA on a CPU."""
+"""Settings of the whole process that suit a command: of the C allocator, and of Python's garbage collector."""
 
 import ctypes
+import gc
 import platform
 
 # The numbers of these settings in glibc's malloc.h.
@@ -20,3 +21,11 @@ def keep_freed_memory() -> None:
         mallopt(_TRIM_THRESHOLD, 2**31 - 1)
         mallopt(_MMAP_MAX, 0)
         mallopt(_ARENA_MAX, 1)
+
+
+def collect_seldom() -> None:
+    """Makes Python look for cycles after 200,000 new containers, where it would after 700.
+
+    Importing JAX and explaining a corpus both make millions of them, and next to no cycles.
+    """
+    gc.set_threshold(200_000)

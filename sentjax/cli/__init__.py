@@ -19,7 +19,7 @@ from absl import logging as absl_logging
 from sentjax import __version__
 from sentjax.cli import parsing, paths
 from sentjax.errors import UserError, check_choice
-from sentjax.memory import keep_freed_memory
+from sentjax.memory import collect_seldom, keep_freed_memory
 from sentjax.printing import plain
 
 COMMANDS = (
@@ -124,6 +124,7 @@ def _ignore_abandoned_reads(event: "sys.UnraisableHookArgs") -> None:
 def main(*first: str) -> NoReturn:
     """The entry point. A launcher passes a command and some flags, to which the user adds the rest."""
     keep_freed_memory()
+    collect_seldom()
     # Orbax logs the traceback of each failure that it also raises.
     for logger in (absl_logging.get_absl_logger(), logging.getLogger("asyncio")):
         logger.addFilter(lambda record: not record.exc_info)
