@@ -132,8 +132,11 @@ class Backend(abc.ABC):
         positions = len(job.reading.ids)
         return len(job.groups) * min(positions, self.windows.size if self.windows else positions)
 
-    def seconds(self, reader: Reader, jobs: Sequence[Job], over: float) -> float | None:
-        """Roughly how long exact results will take, if that is `over` and estimates would be much faster. Else None."""
+    def seconds(self, reader: Reader, jobs: Sequence[Job], over: float, share: float) -> float | None:
+        """Roughly how long exact results will take, if that is `over` and estimates would be much faster. Else None.
+
+        The jobs are a sample, and are this `share` of all the work.
+        """
         return None
 
     def opened(self, reader: Reader, reading: Reading) -> Opened:

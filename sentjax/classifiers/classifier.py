@@ -166,7 +166,7 @@ class Classifier:
         asked, sample = self._question(question), texts[:: 1 + len(texts) // 200]
         jobs = [_job(self._read_within_limit(text, asked.punctuation), asked) for text in streaming.strings(sample)]
         share = len(sample) / len(texts) if len(texts) else 1
-        seconds = self.backend.seconds(self.reader, jobs, over * share)
+        seconds = self.backend.seconds(self.reader, jobs, over * share, share)
         return seconds and seconds / share
 
     # What methods of explanation build on.

@@ -15,6 +15,8 @@ from sentjax.types import Inputs
 
 _TYPICAL = 256  # The length of the text whose plan stands for all others.
 _MULTIPLY_ADDS = {"cpu": 1e11}  # Roughly, in a second. An accelerator is taken to be a hundred times as fast.
+_COMPILING_AN_ARRAY = 0.1  # Seconds, for each shape.
+_MUCH_FASTER = 1.5
 
 
 def typical_plan(runner: Runner, reader: Reader, aim: Aim | None) -> Plan:
@@ -48,7 +50,18 @@ def work(runner: Runner, reader: Reader, job: Job, aim: Aim | None) -> float:
     return plain if plan.passes > len(part.spans) / 20 else plan.passes * len(job.reading.ids)
 
 
-def seconds(runner: Runner, reader: Reader, jobs: Sequence[Job], over: float) -> float | None:
+def _estimated_work(runner: Runner, reader: Reader, jobs: Sequence[Job]) -> float:
+    return typical_plan(runner, reader, Aim()).passes * sum(len(job.reading.ids) for job in jobs)
+
+
+def _compiling(runner: Runner, jobs: Sequence[Job]) -> float:
+    """The seconds that the estimates' programs take to compile, going by the number of arrays in the model."""
+    lengths = [len(window["ids"]) for job in jobs for window in runner.cut({"ids": job.reading.ids})]
+    sizes = {batch.size for batch in batching.inference_batches(lengths, runner.economy.for_estimates())}
+    return _COMPILING_AN_ARRAY * len(jax.tree.leaves(runner.variables)) * len(sizes)
+
+
+def seconds(runner: Runner, reader: Reader, jobs: Sequence[Job], over: float, share: float) -> float | None:
     """As `Backend.seconds`."""
     leaves = jax.tree.leaves(runner.variables)
     multiplied = sum(leaf.size for leaf in leaves if reader.vocab_size > max(leaf.shape, default=0))
@@ -57,4 +70,5 @@ def seconds(runner: Runner, reader: Reader, jobs: Sequence[Job], over: float) ->
     if plain < over or not can_estimate(runner, reader, Aim()):  # The first test spares tracing a plan.
         return None
     expected = plain if runner.reruns(reader) else plain * typical_plan(runner, reader, None).passes / _TYPICAL
-    return expected if expected >= over else None
+    estimating = multiplied * _estimated_work(runner, reader, jobs) / speed + share * _compiling(runner, jobs)
+    return expected if expected >= max(over, _MUCH_FASTER * estimating) else None

@@ -14,6 +14,8 @@ from sentjax.tasks import Task
 from sentjax.text.interface import Reader
 from sentjax.types import Inputs
 
+_SHORT = 128  # For texts of up to this length, compiling a transformer's estimates takes longer than running them.
+
 
 @dataclasses.dataclass(frozen=True)
 class _Outcome:
@@ -32,12 +34,13 @@ class _Outcome:
 
 def _width_class(spans: np.ndarray) -> int:
     """A bound on the widths of spans [B, L, 2] that few texts differ in, since each is compiled."""
-    widest = (spans[:, :, 1] - spans[:, :, 0]).max()
-    return next((bound for bound in (16, 96) if widest <= bound), spans.shape[1])
+    widest, size = (spans[:, :, 1] - spans[:, :, 0]).max(), spans.shape[1]
+    bounds = (16, 96) if size > _SHORT else ()
+    return next((bound for bound in bounds if widest <= bound), size)
 
 
 def estimate(runner: Runner, reader: Reader, jobs: Sequence[Job], task: Task, aim: Aim) -> list[Occluded]:
-    occluder, parts = runner.occluder(reader), lay_out(runner, reader, jobs)
+    parts, is_costly = lay_out(runner, reader, jobs), runner.model.engine == "rerun"
     others = np.zeros((len(parts), runner.num_classes), np.float32)
     shares = np.ones(len(parts), np.float32)
     has_one_direction = task.opposed or runner.num_classes == 1  # Then a window needs nothing of the others.
@@ -53,9 +56,14 @@ def estimate(runner: Runner, reader: Reader, jobs: Sequence[Job], task: Task, ai
         targets = np.full(rows, -1 if aim.target is None else aim.target, np.int32)
         outcome = jax.tree_util.Partial(_Outcome(task), targets, others[filled], shares[filled])
         spans = padded_spans(parts, chosen, rows, size)
-        widest = _width_class(spans) if runner.model.engine == "rerun" else None
+        widest = _width_class(spans) if is_costly else None
+        occluder = runner.occluder(reader, hasty=is_costly and size <= _SHORT)
         arguments: Inputs = inputs | {"spans": spans, "effort": aim.effort, "widest": widest}
         exact = occluder.plan_estimate(runner.variables, outcome=outcome, **arguments).exact
         return Launched(occluder.estimate(runner.variables, outcome=outcome, **arguments), exact)
 
-    return put_together(jobs, parts, run_parts(runner, parts, runner.economy.for_estimates(), launch))
+    economy = runner.economy.for_estimates()
+    runner.estimates_in_batches |= is_costly and len(parts) > economy.handful
+    if runner.estimates_in_batches:  # A few more texts are not worth programs of their own.
+        economy = dataclasses.replace(economy, handful=0)
+    return put_together(jobs, parts, run_parts(runner, parts, economy, launch))

@@ -5,14 +5,9 @@ import functools
 import jax
 import jax.numpy as jnp
 
+from sentjax.classifiers import compiling
 from sentjax.models import Model
-from sentjax.types import Inputs, Json, Variables
-
-# XLA's option for scheduling by memory, under its newer name and its older one.
-_BY_MEMORY: tuple[dict[str, Json], ...] = (
-    {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"},
-    {"xla_cpu_enable_concurrency_optimized_scheduler": False},
-)
+from sentjax.types import Inputs, Variables
 
 
 def _logits(model: Model, variables: Variables, inputs: Inputs) -> jax.Array:
@@ -20,17 +15,9 @@ def _logits(model: Model, variables: Variables, inputs: Inputs) -> jax.Array:
         return model.apply(variables, **inputs)
 
 
-def _is_known(options: dict[str, Json]) -> bool:
-    try:
-        jax.jit(jnp.negative, compiler_options=options)(0)
-    except jax.errors.JaxRuntimeError:
-        return False
-    return True
-
-
 @functools.cache
 def _compiled(saves_memory: bool) -> jax.stages.Wrapped:
-    options = next(filter(_is_known, _BY_MEMORY), None) if saves_memory else None
+    options = compiling.for_little_memory() if saves_memory else None
     return jax.jit(_logits, static_argnums=0, compiler_options=options)
 
 

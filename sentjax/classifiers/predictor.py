@@ -40,8 +40,8 @@ class Predictor(Runner):
     def work(self, reader: Reader, job: Job, aim: Aim | None) -> float:
         return costs.work(self, reader, job, aim)
 
-    def seconds(self, reader: Reader, jobs: Sequence[Job], over: float) -> float | None:
-        return costs.seconds(self, reader, jobs, over)
+    def seconds(self, reader: Reader, jobs: Sequence[Job], over: float, share: float) -> float | None:
+        return costs.seconds(self, reader, jobs, over, share)
 
     def _least_groups(self, typical: Plan, aim: Aim) -> float:
         """With fewer groups than this, running them all costs no more than estimating them and checking a few."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from sentjax import batching, devices
 from sentjax.attribution.subject import NotApplicable, Opened
+from sentjax.classifiers import compiling
 from sentjax.classifiers.backend import Backend, Row, Variant, without_deleted
 from sentjax.classifiers.forward import forward_for
 from sentjax.errors import UserError, check_choice
@@ -46,19 +47,21 @@ class Runner(Backend):
         self.num_classes, self.inputs = model.num_classes, model.inputs
         self.windows, self.economy = model.windows, model.economy
         self._forward = forward_for(self.variables)
-        self._occluders: dict[int, Occluder] = {}
+        self._occluders: dict[tuple[int, bool], Occluder] = {}
+        self.estimates_in_batches = False
 
     def __reduce__(self) -> tuple[type[Self], tuple[Model, Variables, str]]:
         return type(self), (self.model, devices.to_host(self.variables), self.engine)
 
-    def occluder(self, reader: Reader) -> Occluder:
-        """The engine for this model, with the reader's mask."""
+    def occluder(self, reader: Reader, hasty: bool = False) -> Occluder:
+        """The engine for this model, with the reader's mask. A `hasty` one is compiled as `compiling.in_haste` says."""
         if reader.mask_id is None:
             raise UserError("The engine keeps a hidden word's place, and so cannot delete it; use another mask.")
-        if reader.mask_id not in self._occluders:
+        if (reader.mask_id, hasty) not in self._occluders:
             apply = functools.partial(_apply, self.model.hiding_with(reader.mask_id))
-            self._occluders[reader.mask_id] = Occluder(apply, self.engine, reader.mask_id)
-        return self._occluders[reader.mask_id]
+            options = compiling.in_haste() if hasty else None
+            self._occluders[reader.mask_id, hasty] = Occluder(apply, self.engine, reader.mask_id, options)
+        return self._occluders[reader.mask_id, hasty]
 
     def batches(self, rows: Sequence[Row], economy: batching.Economy) -> Iterator[Padded]:
         arrays = {name: [row[name] for row in rows] for name in rows[0]}

@@ -15,7 +15,7 @@ from sentjax.occlusion.plan import Plan
 from sentjax.occlusion.problem import Engine, Occlusion, Problem
 from sentjax.occlusion.tracing import Apply, Weights, call_module, is_module, trace_model
 from sentjax.occlusion.values import Array
-from sentjax.types import Tree
+from sentjax.types import Json, Tree
 
 # The effort that asks for exact results.
 _EXACT = math.inf
@@ -59,13 +59,18 @@ class _Prepared(NamedTuple):
 
 
 class Occluder:
-    """What `occlude` returns. It compiles once for each shape of its arguments, so keep it and call it again."""
+    """What `occlude` returns. It compiles once for each shape of its arguments, so keep it and call it again.
 
-    def __init__(self, apply: Apply, engine: str, mask_id: int) -> None:
+    One with `compiler_options` for XLA cannot be called inside `jax.jit`.
+    """
+
+    def __init__(
+        self, apply: Apply, engine: str, mask_id: int, compiler_options: dict[str, Json] | None = None
+    ) -> None:
         if engine not in engines.ENGINES:
             raise ValueError(f"Unknown engine {engine!r}; choose from {', '.join(engines.ENGINES)}.")
         self.apply, self.engine, self.mask_id = apply, engine, mask_id
-        self._compiled = jax.jit(self._run, static_argnames=("effort", "mesh"))
+        self._compiled = jax.jit(self._run, static_argnames=("effort", "mesh"), compiler_options=compiler_options)
         self._traced = functools.lru_cache(maxsize=64)(self._trace)
 
     def __reduce__(self) -> tuple[type["Occluder"], tuple[Apply, str, int]]:
