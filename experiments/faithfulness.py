@@ -12,7 +12,6 @@ from absl import app, flags, logging
 
 import sentjax
 from sentjax.analysis.faithfulness import Interval, Measurements, compare_methods, scorer
-from sentjax.attribution import METHODS
 from sentjax.datasets import Examples, load_splits
 from sentjax.datasets.overlap import shared_words
 from sentjax.datasets.rationales import load_rationales
@@ -21,6 +20,7 @@ from sentjax.render.grids import markdown
 
 DEVELOPMENT = 100  # The reviews numbered below this served to design the iterative method and to set up LIME.
 COPIED_WORDS = 32  # Fewer words in common may be a stock phrase or a quoted line.
+USUAL_METHODS = "occlusion,iterative,gradient_x_input,integrated_gradients,lrp,tds,random,lime"
 SCALES = ("log_odds", "probability")
 METRICS = (*(f"{name}_{scale}" for scale in SCALES for name in ("comprehensiveness", "sufficiency")), "agreement")
 STYLES = {metric: ".2f" if metric.endswith("log_odds") else ".3f" for metric in METRICS}
@@ -100,7 +100,7 @@ if __name__ == "__main__":
     flags.DEFINE_string("run", "imdb", "The bundled model, a run's folder, or a Hugging Face classifier.")
     flags.DEFINE_integer("reviews", 32, "How many reviews to draw.", lower_bound=2)
     flags.DEFINE_integer("max_words", 512, "Longer reviews are left out, since LIME takes so long over them.")
-    flags.DEFINE_list("methods", [*METHODS, "lime"], "The first two are each compared with the rest.")
+    flags.DEFINE_list("methods", USUAL_METHODS, "The first two are each compared with the rest.")
     flags.DEFINE_bool("counterfactuals", True, "Also time the search for counterfactuals.")
     flags.DEFINE_integer("seed", 0, "For the draw.")
     keep_freed_memory()

@@ -65,7 +65,7 @@ def run_methods():
     for run in ("imdb", "lstm"):
         classifier = sentjax.load(run)
         for method in METHODS:
-            if (run, method) == ("lstm", "tds"):  # It is for convolutions.
+            if method == "attention" or (run, method) == ("lstm", "tds"):  # They are for other layers.
                 continue
             (explanation,) = classifier.explain(TEXT, method=method)
             assert np.isfinite(explanation.scores).all() and np.any(explanation.scores), (run, method)

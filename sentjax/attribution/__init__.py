@@ -2,7 +2,7 @@
 
 # isort: off
 from sentjax.attribution import occlusion, iterative, gradients, relevance, deconvolution, chance  # noqa: F401
-from sentjax.attribution import replacement, interaction  # noqa: F401
+from sentjax.attribution import replacement, interaction, attention  # noqa: F401
 
 # isort: on
 from sentjax.attribution.counterfactuals import Counterfactual

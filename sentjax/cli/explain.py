@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _QUESTION = ("target", "scale", "unit", "size", "stride", "method", "seed", "exact", "effort", "reach")
 _ENGINE_METHODS = ("occlusion", "iterative", "replacement", "interaction")
-_OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "random")
+_OTHER_METHODS = ("gradient_x_input", "integrated_gradients", "lrp", "tds", "attention", "random")
 _MOST_WORDS = 1_000_000
 _LONG_WAIT_SECONDS = 60
 

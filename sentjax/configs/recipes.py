@@ -38,6 +38,8 @@ _IMDB: Changes = {
 
 _ADVERSARIAL: Changes = {"epochs": 5, "patience": 0, "schedule": "slanted"}
 
+_BUNDLED: Changes = {"vocab_size": 21_500, "learning_rate": 3e-3, "adversarial": 0.02, "word_dropout": 0.1, "epochs": 3}
+
 _BEST: Changes = {
     "validation_share": 0.04,
     "vocab_size": 50_000,
@@ -136,11 +138,12 @@ _RECIPES: dict[str, Recipe] = {
     "imdb_cnn_stop_words": Recipe("cnn", {}, _RAJWADI | {"stop_words": "english", "keep_negations": False}),
     "imdb_cnn_stem": Recipe("cnn", {}, _RAJWADI | {"stem": True}),
     **{f"imdb_{name}": Recipe(name, {}, _IMDB) for name in ("rnn", "bilstm", "cnn_lstm", "rcnn", "rcnn_hw")},
+    **{f"imdb_{name}": Recipe(name, {}, _IMDB | {"schedule": "slanted", "epochs": 3}) for name in ("han", "hcan")},
     "imdb_cnn_shallow": Recipe("cnn_shallow", {"pooling": "both", "dropout": 0.3}, _IMDB),
     "imdb_bundled": Recipe(
         "cnn",
-        {"width": 64, "pooling": "both", "dropout": 0.2},
-        _IMDB | _ADVERSARIAL | {"learning_rate": 3e-3, "adversarial": 0.02},
+        {"embed_dim": 48, "width": 64, "pooling": "both", "dropout": 0.2},
+        _IMDB | _ADVERSARIAL | _BUNDLED,
     ),
     "imdb_best": Recipe(
         "rcnn_ngram",

@@ -4,7 +4,7 @@ import dataclasses
 
 from sentjax.datasets.examples import FROM_LISTS
 from sentjax.datasets.interface import DATASETS
-from sentjax.errors import check_choice
+from sentjax.errors import UserError, check_choice
 from sentjax.settings import Settings, check_range
 
 
@@ -22,6 +22,7 @@ class DataSettings(Settings):
     label_names: tuple[str, ...] = ()  # For labels that are 0, 1, ...; a repeated name merges classes.
     validation_share: float = 0.1
     test_share: float = 0.2
+    labelled: float = 1.0  # The share of training texts that keep their labels, or above 1 their number.
     split: str = "distinct"  # Or random, which lets twins leak.
     split_seed: int = 0
     unlabelled: bool = False  # Also read the data set's own unlabelled texts.
@@ -32,6 +33,8 @@ class DataSettings(Settings):
         check_range("validation_share", self.validation_share, below=1)
         check_range("test_share", self.test_share, below=1)
         check_range("split_seed", self.split_seed)
+        if not self.labelled > 0:
+            raise UserError(f"labelled is {self.labelled}; give a share such as 0.1, or a number such as 1000.")
 
     def file_of(self, part: str) -> str:
         """The user's file for "validation" or "test", or "" if there is none."""
@@ -45,7 +48,7 @@ class DataSettings(Settings):
                 reasons[f"{part}_share"] = f"`{part}_data` is the {part} set"
             elif part in parts:
                 reasons[f"{part}_share"] = f"{self.data} has a {part} set of its own"
-        if len(reasons) == 2:
+        if len(reasons) == 2 and self.labelled == 1:
             reasons["split_seed"] = "both the validation set and the test set are given"
         if "unlabelled" not in parts:
             reasons["unlabelled"] = f"{self.data} has no unlabelled texts of its own; `unlabelled_data` takes a file"

@@ -72,6 +72,17 @@ def _divide(pool: Examples, given: Examples | None, share: float, settings: Data
     return Division(rest, held)
 
 
+def _with_fewer_labels(train: Examples, settings: DataSettings) -> Division:
+    """The texts that lose their labels, and those that are `held` with theirs."""
+    share = settings.labelled if settings.labelled < 1 else settings.labelled / len(train)
+    if share >= 1:
+        raise UserError(f"labelled is {settings.labelled:g}, and only {len(train):,} texts are trained on; lower it.")
+    division = hold_out(train, np.arange(len(train)), share, settings.split_seed)
+    if len(np.unique(division.held.labels, axis=0)) < 2:
+        raise UserError(f"labelled is {settings.labelled:g}, which leaves fewer than two labels; raise it.")
+    return division
+
+
 def split(pool: Examples, given: Mapping[str, Examples], settings: DataSettings, group_by: str | None = None) -> Splits:
     """Takes whichever of "validation" and "test" is not `given` out of the pool, and trains on the rest.
 
@@ -99,11 +110,17 @@ def split(pool: Examples, given: Mapping[str, Examples], settings: DataSettings,
         "test": len(test),
         "test_leaked": int(_has_twin(test, train, validation).sum()),
     }
+    offered_texts = list(given["unlabelled"].texts) if "unlabelled" in given else []
+    if settings.labelled != 1:
+        stripped, train = _with_fewer_labels(train, settings)
+        offered_texts = [*stripped.texts, *offered_texts]
+        counts["train"] = len(train)
     unlabelled = []
-    if "unlabelled" in given:
-        unlabelled = given["unlabelled"].take(~_has_twin(given["unlabelled"], test, validation)).texts
+    if offered_texts:
+        texts = Examples.of(offered_texts)
+        unlabelled = texts.take(~_has_twin(texts, test, validation)).texts
         counts["unlabelled"] = len(unlabelled)
-        counts["unlabelled_dropped"] = len(given["unlabelled"]) - len(unlabelled)
+        counts["unlabelled_dropped"] = len(texts) - len(unlabelled)
     _log(counts)
     return Splits(train, validation, test, unlabelled, counts)
 

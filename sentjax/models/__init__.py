@@ -1,7 +1,17 @@
 """Masked layers, and one Flax module for each architecture. Importing this package registers them all."""
 
 from sentjax.attention import attention, rotate
-from sentjax.models import convolutional, fused, hybrid, ngrams, recurrent, recursive, transformers, ulmfit  # noqa: F401
+from sentjax.models import (  # noqa: F401
+    convolutional,
+    fused,
+    hierarchical,
+    hybrid,
+    ngrams,
+    recurrent,
+    recursive,
+    transformers,
+    ulmfit,
+)
 from sentjax.models.interface import Model
 from sentjax.models.layers import Embed, conv_relu, mask, max_over, mean_over, valid
 from sentjax.models.linen import LinenModel

@@ -31,6 +31,7 @@ class Abilities(NamedTuple):
     unread: () -> the settings that its options leave without effect, such as "options.bits", each with the reason.
     fit_forms: the forms of labels that `fit` takes: "one class", "several labels" or "a number".
     run_variants: (variables, a text's ids, those of its variants) -> their logits, for less than a pass each.
+    attention_weights: (variables, inputs) -> the weights [B, L] with which it pools the positions.
     """
 
     fit: Callable[[Texts, np.ndarray, np.ndarray, Texts], Variables] | None = None
@@ -39,6 +40,7 @@ class Abilities(NamedTuple):
     unread: Callable[[], Mapping[str, str]] = dict
     fit_forms: tuple[str, ...] = ("one class",)
     run_variants: Callable[[Variables, np.ndarray, Texts], np.ndarray] | None = None
+    attention_weights: Callable[[Variables, Inputs], jax.Array] | None = None
 
 
 class Model(abc.ABC):

@@ -79,6 +79,7 @@ class LinenModel(Model):
             unread=getattr(self.module, "unread", dict),
             fit_forms=getattr(self.module, "fit_forms", Abilities().fit_forms),
             run_variants=getattr(self.module, "run_variants", None),
+            attention_weights=self._attention_weights if hasattr(self.module, "attention_weights") else None,
         )
 
     def hiding_with(self, mask_id: int) -> Model:
@@ -106,6 +107,9 @@ class LinenModel(Model):
     def _call(self, variables: Variables, inputs: Inputs, **options: Tree) -> Tree:
         further = {name: array for name, array in inputs.items() if name not in ("ids", "lengths")}
         return self.module.apply(variables, inputs["ids"], inputs["lengths"], **further, **options)
+
+    def _attention_weights(self, variables: Variables, inputs: Inputs) -> jax.Array:
+        return self._call(variables, inputs, method="attention_weights")
 
     def _language_loss(self, variables: Variables, inputs: Inputs, key: jax.Array, train: bool) -> jax.Array:
         losses = self.module.apply(variables, inputs["ids"], inputs["lengths"], train, rngs=key, method="language_loss")

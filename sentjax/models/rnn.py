@@ -61,6 +61,17 @@ def _advance(cell: Cell, valid_B1: Array, carry: Carry, input_BG: Array, state_B
     return tuple(jnp.where(valid_B1, new, old) for new, old in zip(cell.step(carry, input_BG, state_BG), carry))
 
 
+class Marks(NamedTuple):
+    """Whether each step [L, B, 1] is `valid`, and whether it `restarts` from zeros. The second may be None."""
+
+    valid: Array
+    restarts: Array | None
+
+    def carried(self, carry: Carry) -> Carry:
+        """What one step takes over of a carry."""
+        return carry if self.restarts is None else tuple(jnp.where(self.restarts, 0, each) for each in carry)
+
+
 class Outputs(NamedTuple):
     """The output after each step [L, B, H], and after the last [B, H]."""
 
@@ -71,26 +82,27 @@ class Outputs(NamedTuple):
 class Steps(NamedTuple):
     """What each step started from. Every array has a first axis L."""
 
-    valid: Array
+    marks: Marks
     carry: Carry
     input: Array
     state: Array
 
 
 def _scan(
-    cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array, save: bool = False
+    cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, marks: Marks, save: bool = False
 ) -> tuple[Outputs, Steps]:
     """Without `save`, the steps' carries and states are None."""
 
-    def step(carry: Carry, row: tuple[Array, Array]) -> tuple[Carry, Tree]:
-        input_BG, valid_B1 = row
+    def step(carry: Carry, row: tuple[Array, Marks]) -> tuple[Carry, Tree]:
+        input_BG, mark = row
+        carry = mark.carried(carry)
         state_BG = carry[0] @ kernel_HG
-        new = _advance(cell, valid_B1, carry, input_BG, state_BG)
+        new = _advance(cell, mark.valid, carry, input_BG, state_BG)
         return new, (new[0], carry, state_BG) if save else (new[0], None, None)
 
     start = _zeros(cell, kernel_HG, inputs_LBG)
-    last, (outputs_LBH, carries, states_LBG) = jax.lax.scan(step, start, (inputs_LBG, valid_LB1), reverse=reverse)
-    return Outputs(outputs_LBH, last[0]), Steps(valid_LB1, carries, inputs_LBG, states_LBG)
+    last, (outputs_LBH, carries, states_LBG) = jax.lax.scan(step, start, (inputs_LBG, marks), reverse=reverse)
+    return Outputs(outputs_LBH, last[0]), Steps(marks, carries, inputs_LBG, states_LBG)
 
 
 def _zeros(cell: Cell, kernel_HG: Array, inputs_LBG: Array) -> Carry:
@@ -100,14 +112,14 @@ def _zeros(cell: Cell, kernel_HG: Array, inputs_LBG: Array) -> Carry:
 # Autodiff would save a dozen arrays a step, and add up the kernel's gradient step by step, which rewrites the whole
 # matrix each time. Here each step's gates are recomputed, and one large product gives the kernel's gradient.
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _unroll(cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array) -> Outputs:
-    return _scan(cell, reverse, kernel_HG, inputs_LBG, valid_LB1)[0]
+def _unroll(cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, marks: Marks) -> Outputs:
+    return _scan(cell, reverse, kernel_HG, inputs_LBG, marks)[0]
 
 
 def _forward(
-    cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, valid_LB1: Array
+    cell: Cell, reverse: bool, kernel_HG: Array, inputs_LBG: Array, marks: Marks
 ) -> tuple[Outputs, tuple[Array, Steps]]:
-    outputs, steps = _scan(cell, reverse, kernel_HG, inputs_LBG, valid_LB1, save=True)
+    outputs, steps = _scan(cell, reverse, kernel_HG, inputs_LBG, marks, save=True)
     return outputs, (kernel_HG, steps)
 
 
@@ -116,10 +128,10 @@ def _backward(cell: Cell, reverse: bool, saved: tuple[Array, Steps], d_outputs: 
     kernel_GH = kernel_HG.T
 
     def step(d_carry: Carry, row: tuple[Array, Steps]) -> tuple[Carry, tuple[Array, Array | None]]:
-        d_output_BH, (valid_B1, *arguments) = row
-        pullback = jax.vjp(partial(_advance, cell, valid_B1), *arguments)[1]
+        d_output_BH, (mark, *arguments) = row
+        pullback = jax.vjp(partial(_advance, cell, mark.valid), *arguments)[1]
         d_carry, d_input_BG, d_state_BG = pullback((d_carry[0] + d_output_BH, *d_carry[1:]))
-        d_carry = (d_carry[0] + d_state_BG @ kernel_GH, *d_carry[1:])
+        d_carry = mark.carried((d_carry[0] + d_state_BG @ kernel_GH, *d_carry[1:]))
         return d_carry, (d_input_BG, None if cell.additive else d_state_BG)
 
     start = (d_outputs.last, *_zeros(cell, kernel_HG, steps.input)[1:])
@@ -136,6 +148,7 @@ class Recurrent(nn.Module):
     """Reads a text in one direction. Returns the masked outputs [B, L, H] and the last one [B, H].
 
     `weight_dropout` drops entries of the recurrent matrix during training (Merity et al., 2018).
+    `restarts_BL` marks the positions at which it forgets all that it has read.
     """
 
     hidden: int
@@ -144,7 +157,9 @@ class Recurrent(nn.Module):
     weight_dropout: float = 0.0
 
     @nn.compact
-    def __call__(self, x_BLD: Array, lengths_B: Array, train: bool = False) -> tuple[Array, Array]:
+    def __call__(
+        self, x_BLD: Array, lengths_B: Array, train: bool = False, restarts_BL: Array | None = None
+    ) -> tuple[Array, Array]:
         check_choice("cell", self.cell, CELLS)
         cell = CELLS[self.cell]
         dense = nn.Dense(cell.gates * self.hidden, dot_general=lambda x, kernel, *_, **__: _project(x, kernel))
@@ -152,7 +167,8 @@ class Recurrent(nn.Module):
         kernel_HG = self.param("kernel", nn.initializers.glorot_uniform(), (self.hidden, cell.gates * self.hidden))
         kernel_HG = nn.Dropout(self.weight_dropout, deterministic=not train)(kernel_HG)
         valid_LB1 = valid(lengths_B, x_BLD.shape[1]).swapaxes(0, 1)
-        outputs = _unroll(cell, self.reverse, kernel_HG, inputs_LBG, valid_LB1)
+        marks = Marks(valid_LB1, None if restarts_BL is None else restarts_BL.T[:, :, None] & valid_LB1)
+        outputs = _unroll(cell, self.reverse, kernel_HG, inputs_LBG, marks)
         return mask(outputs.every.swapaxes(0, 1), lengths_B), outputs.last
 
 

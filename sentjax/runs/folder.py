@@ -18,7 +18,7 @@ from sentjax.storage import RUN_FILES, atomic, digest, user_path, write_json
 from sentjax.tasks import TASKS, Task
 from sentjax.types import Json, Variables
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LIBRARIES = ("jax", "flax", "optax", "orbax-checkpoint", "nltk", "jieba", "numpy")
 _ONLY_ADDED_TO = (".lock", "tensorboard")
 _REMEDY = "restore the run from a copy, or train it again in a new folder"
@@ -79,8 +79,7 @@ class Run:
                 f"{path} has run format {version}, and this sentjax reads up to {FORMAT_VERSION}; upgrade sentjax."
             )
         with _reading(path / "run.json"):
-            if version == 1:
-                record = migration.description(record)
+            record = migration.description(record, version)
             record.setdefault("prepared", {})
             names = [field.name for field in dataclasses.fields(cls) if field.name != "path"]
             return cls(path, **{name: record[name] for name in names})

@@ -1,4 +1,4 @@
-"""Reads what format 1 wrote as format 2. It changes no file."""
+"""Reads what earlier formats wrote as the present one. It changes no file."""
 
 import json
 
@@ -21,12 +21,16 @@ def _encoder(options: dict[str, Json]) -> dict[str, Json]:
     return {"model": "bert", "options": options, "tokenizer": tokenizer}
 
 
-def description(record: dict[str, Json]) -> dict[str, Json]:
-    """The content of run.json."""
+def _from_format_1(record: dict[str, Json]) -> dict[str, Json]:
     record = record | {"task": "multiclass", "unlabelled": ""}
     if record["tokenizer"]["kind"] == "pretrained":
         return record | _encoder(record["options"])
     return record | {"tokenizer": _TOKENIZER_RULES | record["tokenizer"]}
+
+
+def description(record: dict[str, Json], version: int) -> dict[str, Json]:
+    """The content of run.json. Format 3 only adds settings whose defaults are what format 2 did."""
+    return _from_format_1(record) if version == 1 else record
 
 
 def checkpoint(saved: Saved) -> Saved:

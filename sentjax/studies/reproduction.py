@@ -18,6 +18,7 @@ from sentjax.storage import user_path, write_json
 from sentjax.studies import baselines
 from sentjax.studies.papers import TABLES
 from sentjax.studies.seeds import Record, SplitsCache, costs, ledger_of, save, summary, train_seeds
+from sentjax.training.resuming import data_digest
 from sentjax.types import Json
 
 _COLOURS = 10  # Matplotlib repeats its colours after so many.
@@ -115,7 +116,7 @@ def reproduce(
         records.append(record | costs(results) | {"explain_ms": timing})
     if with_f1:
         for baseline in (baselines.majority, baselines.character_ngrams):
-            path = workdir / f"{baseline.__name__}-{runs[0].data}.json"
+            path = workdir / f"{baseline.__name__}-{data_digest(splits)}.json"
             test = _remembered(path, functools.partial(baseline, splits))
             records.append({"row": baseline.__name__} | _scores([test], with_f1))
 

@@ -77,6 +77,7 @@ class Tokenizer:
         symbols: The model reads symbols such as ★, and an emoticon as one term and not as its marks and letters.
         names: The model reads @names.
         kana_runs: A run of kana is one word, as in the vocabularies of format-1 runs.
+        parsed_marks: The model reads the marks that a treebank has made tokens of.
     """
 
     kind: str = "nltk"
@@ -89,6 +90,7 @@ class Tokenizer:
     symbols: bool = True
     names: bool = False
     kana_runs: bool = False
+    parsed_marks: bool = False
 
     def __post_init__(self) -> None:
         check_choice("tokenizer", self.kind, KINDS)
@@ -117,7 +119,7 @@ class Tokenizer:
         text = form.text.lstrip() or form.text
         if form.tag or any(map(str.isalnum, text)):
             return Token(Kind.WORD, text, len(form.text), self._terms_of_piece(text, form.tag))
-        return Token(Kind.MARK, text, len(form.text), [])
+        return Token(Kind.MARK, text, len(form.text), _MARK.findall(text) if self.parsed_marks else [])
 
     def _grammar(self, whole: bool = True) -> Grammar:
         return grammar(self.kind == "treebank", self.kana_runs, whole)

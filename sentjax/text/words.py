@@ -49,6 +49,7 @@ class WordReader(Reader):
             punctuation=settings.punctuation,
             symbols=settings.emoji,
             names=settings.punctuation,
+            parsed_marks=settings.punctuation and settings.tokenizer == "treebank",
         )
         vocabulary = tokenize(tokenizer, texts).vocabulary(settings.vocab_size, settings.min_count)
         if not vocabulary:

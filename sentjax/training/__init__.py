@@ -1,7 +1,7 @@
 """Training runs a list of stages. Importing this package registers the built-in stages and loss terms."""
 
 from sentjax.settings import Settings
-from sentjax.training import adversarial, blending, language, probing, stages  # noqa: F401
+from sentjax.training import adversarial, blending, gan, language, penalties, probing, stages  # noqa: F401
 from sentjax.training.encoded import Batch, Encoded
 from sentjax.training.epochs import Epochs
 from sentjax.training.interface import STAGES, Outcome, Outline, Stage, register_stage

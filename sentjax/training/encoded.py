@@ -22,6 +22,10 @@ class Batch(NamedTuple):
         """The weighted mean of one number for each text."""
         return values_B @ self.weights / jnp.maximum(self.weights.sum(), 1e-9)
 
+    def unweighted(self) -> "Batch":
+        """The same batch with the weight 1 for each text that has words, whether or not it has a label."""
+        return self._replace(weights=(self.inputs["lengths"] > 0).astype(np.float32))
+
 
 @dataclasses.dataclass(frozen=True)
 class Encoded:

@@ -8,7 +8,7 @@ from sentjax.settings import Settings, check_range
 from sentjax.training.encoded import Batch, Encoded
 from sentjax.training.interface import Outcome, Stage
 from sentjax.training.loop import Course, LoopSettings, Tick, run_epochs
-from sentjax.training.losses import Loss, Metrics, loss_records, supervised_loss
+from sentjax.training.losses import Loss, Metrics, loss_records, supervised_loss, wants_unlabelled
 from sentjax.types import Tree, Variables
 
 
@@ -40,7 +40,7 @@ class Epochs(Stage):
 
     def data(self, variables: Variables) -> Encoded:
         """The examples to step through."""
-        return self.job.train
+        return self.job.mixed() if wants_unlabelled(self.job.config) else self.job.train
 
     def validate(self, variables: Variables) -> dict[str, float]:
         """The metrics of an epoch. They include "loss", and the one that the setting `metric` names."""

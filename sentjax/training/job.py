@@ -68,6 +68,18 @@ class Job:
     def unlabelled(self) -> Arrays:
         return self.encode(self.unlabelled_texts, self.settings.max_length)
 
+    def mixed(self) -> Encoded:
+        """The training examples, and the unlabelled texts with the weight 0.
+
+        Where labelled texts are few they are repeated, so that they make up about a third.
+        """
+        count = len(self.unlabelled_texts)
+        labels = np.zeros_like(self.train.labels, shape=(count, *self.train.labels.shape[1:]))
+        mixed = Encoded(self.unlabelled, labels, np.zeros(count, np.float32))
+        for _ in range(max(1, round(count / len(self.train) / 2))):
+            mixed += self.train
+        return mixed
+
     def encode(self, texts: Sequence[str], max_length: int | None = None) -> Arrays:
         return self.reader.encode(texts, self.model.inputs, max_length)
 

@@ -62,17 +62,19 @@ class TermSettings(Settings):
 class LossTerm(NamedTuple):
     function: Callable[..., jax.Array]
     settings: type[TermSettings]
+    takes_unlabelled: bool
 
 
 TERMS = Registry[LossTerm]("loss term")
 Function = TypeVar("Function", bound=Callable[..., jax.Array])
 
 
-def register_loss(name: str) -> Callable[[Function], Function]:
+def register_loss(name: str, *, takes_unlabelled: bool = False) -> Callable[[Function], Function]:
     """Decorates `term(forward, strength, **settings)`, which gives one number to add to a batch's loss.
 
     `name` becomes a setting, whose value is the strength. It is 0 by default, which leaves the term out. Any further
-    arguments become settings too, and need defaults that are JSON values.
+    arguments become settings too, and need defaults that are JSON values. With `takes_unlabelled`, batches also hold
+    the run's unlabelled texts, each with the weight 0.
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise UserError('Name a loss with letters, digits and underscores, as in @sentjax.register_loss("mine").')
@@ -84,7 +86,7 @@ def register_loss(name: str) -> Callable[[Function], Function]:
             raise UserError(f"The loss {name!r} must take (forward, strength), and then other settings with defaults.")
         fields = [(name, float, 0.0), *((each.name, type(each.default), frozen(each.default)) for each in further)]
         settings = dataclasses.make_dataclass(name, fields, bases=(TermSettings,), frozen=True)
-        TERMS.add(name, LossTerm(function, settings), function)
+        TERMS.add(name, LossTerm(function, settings, takes_unlabelled), function)
         return function
 
     return add
@@ -101,6 +103,11 @@ class LossSettings(Settings):
 def loss_records() -> tuple[type[Settings], ...]:
     """The records that `supervised_loss` reads."""
     return LossSettings, *(term.settings for term in TERMS.values())
+
+
+def wants_unlabelled(config: Mapping[str, Json]) -> bool:
+    """Whether the config turns on a term that learns from unlabelled texts."""
+    return any(term.takes_unlabelled and config.get(name) for name, term in TERMS.items())
 
 
 def _drop_words(reader: Reader, inputs: Inputs, rate: float, key: jax.Array) -> Inputs:

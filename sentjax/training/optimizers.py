@@ -29,6 +29,7 @@ _RULES: dict[str, Callable[[], optax.GradientTransformation]] = {
     # As in the Keras of 2019, which had its epsilon outside the root.
     "rmsprop": lambda: optax.scale_by_rms(decay=0.9, eps=1e-7, eps_in_sqrt=False),
     "adam": optax.scale_by_adam,
+    "adagrad": lambda: optax.scale_by_rss(initial_accumulator_value=0.0, eps=1e-12),
     "sgd": lambda: optax.trace(decay=0.9),
 }
 

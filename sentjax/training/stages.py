@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
+import optax
 
 from sentjax.datasets import Splits
 from sentjax.errors import UserError
@@ -15,9 +16,9 @@ from sentjax.training.epochs import EpochSettings
 from sentjax.training.interface import Outcome, Outline, Stage, register_stage
 from sentjax.training.job import Job
 from sentjax.training.loop import Course, LoopSettings, run_epochs
-from sentjax.training.losses import loss_records, supervised_loss
+from sentjax.training.losses import Loss, loss_records, supervised_loss, wants_unlabelled
 from sentjax.training.optimizers import LayerSettings, OptimizerSettings
-from sentjax.types import Variables
+from sentjax.types import Json, Variables
 
 
 @register_stage("fit")
@@ -63,6 +64,7 @@ class Supervised(Stage):
         OptimizerSettings,
         LayerSettings,
     )
+    takes_unlabelled = True
 
     @classmethod
     def records(cls) -> tuple[type[Settings], ...]:
@@ -74,24 +76,35 @@ class Supervised(Stage):
 
     @classmethod
     def unread(cls, outline: Outline) -> Mapping[str, str]:
+        reasons = {} if cls.learns_from_unlabelled(outline.config) else {"unlabelled": "no loss term reads them"}
         if outline.abilities.layers_above:
-            return {}
-        return dict.fromkeys(LayerSettings.defaults(), f"{outline.config['model']} defines no `layers_above`")
+            return reasons
+        return reasons | dict.fromkeys(LayerSettings.defaults(), f"{outline.config['model']} defines no `layers_above`")
+
+    @classmethod
+    def learns_from_unlabelled(cls, config: Mapping[str, Json]) -> bool:
+        return wants_unlabelled(config)
 
     def run(self, variables: Variables) -> Outcome:
         epochs = EpochSettings.of(self.job.config).epochs
-        return self.descend(variables, self.job.train, epochs, must_improve=self.job.starts_trained)
+        return self.descend(variables, self.data(), epochs, must_improve=self.job.starts_trained)
+
+    def data(self) -> Encoded:
+        return self.job.mixed() if self.learns_from_unlabelled(self.job.config) else self.job.train
+
+    def loss(self) -> Loss:
+        return supervised_loss(self.job.reader, self.job.model, self.job.task, self.job.config)
+
+    def learner(self, variables: Variables, optimizer: optax.GradientTransformation, average: float) -> Descent:
+        return Descent(self.loss(), optimizer, average)
 
     def descend(self, variables: Variables, data: Encoded, epochs: int, must_improve: bool) -> Outcome:
         job, config = self.job, self.job.config
         stopping, optimizer = EpochSettings.of(config), OptimizerSettings.of(config)
         epoch_steps = LoopSettings.of(config).epoch_steps(data)
         by_layer = LayerSettings.of(config).by_layer(job.model.abilities.layers_above, epoch_steps)
-        learner = Descent(
-            supervised_loss(job.reader, job.model, job.task, config),
-            optimizer.build(RateSettings.of(config).learning_rate, epochs * epoch_steps, by_layer),
-            optimizer.average,
-        )
+        updates = optimizer.build(RateSettings.of(config).learning_rate, epochs * epoch_steps, by_layer)
+        learner = self.learner(variables, updates, optimizer.average)
         course = Course(data, epochs, job.validate, stopping.metric, stopping.patience, must_improve)
         return run_epochs(self, learner, course, variables)
 
@@ -117,7 +130,10 @@ class SelfTraining(Supervised):
 
     settings = (*Supervised.settings, SelfTrainingSettings)
     switch = "self_training_epochs"
-    takes_unlabelled = True
+
+    @classmethod
+    def learns_from_unlabelled(cls, config: Mapping[str, Json]) -> bool:
+        return True
 
     @classmethod
     def check_data(cls, splits: Splits) -> None:

@@ -23,7 +23,7 @@ from sentjax.text import Tokenizer, WordReader
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 on_scale = Multiclass(()).outcome
-OTHERS = list(METHODS)[1:]
+OTHERS = [name for name in METHODS if name not in ("occlusion", "attention")]
 READER = WordReader(Tokenizer(stop_words=("the",)), list("abcdefg"))
 TEXT = "a b c d. e f g zebra a c"
 SIZES = {"embed_dim": 4, "width": 5, "hidden": 3, "bits": 4, "kernel_sizes": (2, 3)}
@@ -310,6 +310,7 @@ class Own(nn.Module):
         (lambda: randomised(Own(tables=("flax",))), "gradient_x_input", "has no word embeddings"),
         (lambda: randomised(Own(tables=("ours", "flax"))), "integrated_gradients", "by another way"),
         (lambda: network("rnn"), "tds", "has no convolution"),
+        (lambda: network("rnn"), "attention", "defines no `attention_weights`"),
         (lambda: randomised(Own()), "lrp", "uses the operation sin"),
         (lambda: randomised(Own(activation=nn.sigmoid)), "lrp", "only through gates"),
         (lambda: sentjax.wrap(lambda texts: [[0.4, 0.6]] * len(texts), ["x", "y"]), "lrp", "is not a Flax model"),

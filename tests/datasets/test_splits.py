@@ -161,3 +161,18 @@ def test_any_run_takes_unlabelled_texts_less_the_twins_of_held_out_ones(tmp_path
 )
 def test_the_settings_say_which_of_them_have_no_effect(changes, unread):
     assert set(DataSettings(**changes).unread()) == set(unread.split())
+
+
+@pytest.mark.parametrize(("labelled", "expected"), [(0.25, 72), (40, 40)])
+def test_training_texts_beyond_those_labelled_become_unlabelled(labelled, expected):
+    examples = Examples.of(*samples.corpus(400))
+    whole, few = splits_of(examples), splits_of(examples, labelled=labelled)
+    assert np.bincount(few.train.labels).tolist() == [expected // 2] * 2 and few.counts["train"] == expected
+    assert sorted(few.train.texts + few.unlabelled) == sorted(whole.train.texts)
+    assert (few.validation.texts, few.test.texts) == (whole.validation.texts, whole.test.texts)
+
+
+@pytest.mark.parametrize(("labelled", "message"), [(0, "give a share"), (5000, "only 288 texts")])
+def test_an_impossible_number_of_labels_is_refused(labelled, message):
+    with pytest.raises(UserError, match=message):
+        splits_of(Examples.of(*samples.corpus(400)), labelled=labelled)

@@ -15,14 +15,17 @@ from sentjax.models.recursive import merges
 pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
-@pytest.mark.parametrize(("name", "reverse"), [("lstm", False), ("gru", True)])
-def test_the_deferred_recurrent_gradient_equals_autodiff(name, reverse):
+@pytest.mark.parametrize(
+    ("name", "reverse", "restarts"), [("lstm", False, False), ("gru", True, False), ("lstm", True, True)]
+)
+def test_the_deferred_recurrent_gradient_equals_autodiff(name, reverse, restarts):
     rng, cell = np.random.default_rng(0), rnn.CELLS[name]
     kernel, inputs = rng.normal(size=(4, 4 * cell.gates)), rng.normal(size=(6, 3, 4 * cell.gates))
     valid = (np.arange(6)[:, None] < np.array([0, 4, 6]))[:, :, None]
+    marks = rnn.Marks(valid, valid & (rng.random(valid.shape) < 0.4) if restarts else None)
 
     def gradients(unroll):
-        return jax.jit(jax.grad(lambda *xs: sum(jnp.sin(y).sum() for y in unroll(cell, reverse, *xs, valid)), (0, 1)))(
+        return jax.jit(jax.grad(lambda *xs: sum(jnp.sin(y).sum() for y in unroll(cell, reverse, *xs, marks)), (0, 1)))(
             kernel, inputs
         )
 

@@ -1,4 +1,4 @@
-"""sentjax 0.1.0 saved the folders format1_*, and predicted what format1_*.json holds. Never regenerate them."""
+"""Released versions saved the folders format*_*, and predicted what format*_*.json holds. Never regenerate them."""
 
 import json
 import shutil
@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import sentjax
+from sentjax.text import Parsed
 
 HERE = Path(__file__).parent
 
@@ -25,6 +26,13 @@ def test_a_finished_run_gives_the_same_probabilities(name):
     classifier = sentjax.load(HERE / f"format1_{name}")
     assert_predicts_as_released(classifier, name, 1e-5)
     assert len(classifier.run.history()) == classifier.run.config["epochs"]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("blend", str), ("treebank", Parsed)])
+def test_a_run_of_format_2_gives_the_same_probabilities(name, kind):
+    expected = json.loads((HERE / f"format2_{name}.json").read_text("utf-8"))
+    found = sentjax.load(HERE / f"format2_{name}").predict(list(map(kind, expected["texts"])))
+    np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:.*no word")

@@ -189,3 +189,10 @@ def test_a_corpus_that_is_shared_among_workers_gets_the_same_ids(monkeypatch):
 def test_the_settings_say_which_of_them_have_no_effect():
     assert set(TextSettings().unread()) == {"keep_negations"}
     assert set(TextSettings(tokenizer="nltk", stop_words="english").unread()) == {"characters"}
+
+
+@pytest.mark.parametrize(("punctuation", "terms"), [(False, ["dull", "film"]), (True, ["!", ",", "dull", "film"])])
+def test_the_marks_of_a_parsed_text_are_read_with_punctuation(punctuation, terms):
+    text = Parsed("dull , film !")
+    reader = fit_reader(TextSettings(punctuation=punctuation), [text])
+    assert sorted(reader.vocabulary) == terms and len(reader.read(text).ids) == len(terms)

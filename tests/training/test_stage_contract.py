@@ -24,6 +24,7 @@ RUNS = {
     "language": LANGUAGE_MODEL | {"pretrain_epochs": 2},
     "classifier": NETWORK | {"epochs": 2},
     "self_training": NETWORK | {"self_training_epochs": 2, "learning_rate": 0.01},
+    "gan": NETWORK | {"epochs": 2},
     "turns": NETWORK | {"epochs": 2},  # The manual's stage with two optimizers.
 }
 
@@ -73,7 +74,7 @@ def test_a_stage_learns_leaves_its_input_alone_and_is_not_repeated(name, tmp_pat
     settings = {"workdir": tmp_path / "run", "stages": (name, "stop_once"), **RUNS[name]}
     if name == "probe":
         settings["model"] = str(encoders.save(tmp_path / "encoder", "bert"))
-    if name in ("language", "self_training"):
+    if name in ("language", "self_training", "gan"):
         (tmp_path / "more.txt").write_text("\n".join(samples.corpus(20, seed=1)[0]), "utf-8")
         settings["unlabelled_data"] = tmp_path / "more.txt"
     with pytest.raises(KeyboardInterrupt):
