@@ -73,7 +73,8 @@ def main(_: list[str]) -> None:
     # The hashes of all the lessons would take 2 MB, and only IMDB's labelled reviews are likely to be evaluated on.
     np.save(BUNDLED / "imdb" / "seen.npy", np.union1d(imdb.train.fingerprints, imdb.validation.fingerprints))
     for name, test in {"IMDB": DATASETS["imdb"]().load("test"), "negation.tsv": _table("negation.tsv")}.items():
-        print(f"Accuracy on {name}: {sentjax.evaluate(sentjax.load(), test.texts, test.labels)['accuracy']:.4f}")
+        metrics = sentjax.evaluate(sentjax.load(), test.texts, [_CLASSES[label] for label in test.labels])
+        print(f"Accuracy on {name}: {metrics['accuracy']:.4f}")
 
 
 if __name__ == "__main__":

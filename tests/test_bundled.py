@@ -21,4 +21,12 @@ def test_it_is_small_takes_the_fast_path_and_comes_from_its_recipe():
     classifier = sentjax.load("imdb")
     plan = classifier.occluder.plan(classifier.variables, [[2] * 2000], [2000])
     assert plan.engine == "incremental" and plan.passes < 10
-    assert classifier.run.config.items() <= json.loads(configs.recipe("imdb_bundled").to_json()).items()
+    recipe = json.loads(configs.recipe("imdb_bundled").to_json())
+    different = {name for name, value in classifier.run.config.items() if value != recipe[name]}
+    assert different == {"vectors", "vector_epochs", "unlabelled"}  # Teachers take the place of word2vec.
+
+
+def test_it_reads_negation_and_emoticons():
+    with open(samples.ROOT / "experiments" / "bundling" / "negation.tsv", encoding="utf-8") as file:
+        texts, labels = zip(*((row["text"], row["label"]) for row in csv.DictReader(file, delimiter="\t")))
+    assert len(texts) == 60 and sentjax.evaluate(sentjax.load(), texts, labels)["accuracy"] >= 0.9
