@@ -23,7 +23,8 @@ from sentjax.occlusion.problem import Change, Engine, Occlusion, Problem, Text
 from sentjax.occlusion.rows import Rows
 from sentjax.occlusion.values import Array
 
-DEFAULT_EFFORT = 1.5
+_LEAST_DEFAULT_EFFORT = 1.5
+_DEFAULT_EFFORT_A_LAYER = 1 / 8  # In a deeper model, more positions come to act non-linearly.
 _DEFAULT_LEAST_ROWS = 80  # In a short text each word moves the others more, so by default it gets more effort.
 
 # A text's budget is that of the next of these lengths, so that neither its padding nor its batch matters.
@@ -41,7 +42,8 @@ class _NothingFollowed(Exception):
 def _budget(problem: Problem, effort: float | None, layers: int, length: Array, widths_V: Array) -> Budget:
     """As many rows join at each layer, so that the average layer follows `effort` of them for each hidden one."""
     size = len(problem.text.inputs[0])
-    effort, least_rows = (DEFAULT_EFFORT, _DEFAULT_LEAST_ROWS) if effort is None else (effort, 0)
+    default = max(_LEAST_DEFAULT_EFFORT, _DEFAULT_EFFORT_A_LAYER * layers)
+    effort, least_rows = (default, _DEFAULT_LEAST_ROWS) if effort is None else (effort, 0)
     blocks, width = max(1, math.ceil(effort / _EFFORT_A_BLOCK)), min(problem.width, size)
     shares = np.arange(layers + 1) / ((layers + 1) / 2)
 
