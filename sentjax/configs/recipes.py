@@ -64,6 +64,8 @@ _TRANSFER: Changes = {"unlabelled": True, "pretrain_epochs": 1, "pretrain_learni
 # After so little pretraining, the published decay of 2.6 and a slower thaw leave the lower layers underfitted.
 _TRANSFER |= {"layer_decay": 1.6, "thaw_epochs": 0.1}
 
+_FEW_LABELS: Changes = {"labelled": 1000.0, "epochs": 12, "patience": 0}
+
 # Strong weight decay matters here: it shrinks the vectors of rare words, which would otherwise memorize their phrases.
 _SST: Changes = {
     "data": "sst",
@@ -90,6 +92,8 @@ _ZHANG: Changes = _WEIBO_LABELS | {
     "epochs": 6,
     "patience": 1,
 }
+
+_SEMI_SUPERVISED: dict[str, Changes] = {"": {}, "_gan": {"stages": ("gan",)}, "_vat": {"virtual_adversarial": 0.05}}
 
 # A network for users' files, which may be small, unbalanced, English or Chinese.
 _FILES: Changes = {
@@ -154,6 +158,8 @@ _RECIPES: dict[str, Recipe] = {
     "imdb_binb": Recipe("binb", {"bits": 22}, {}),
     "imdb_ulmfit": Recipe("ulmfit", {}, _ULMFIT | _TRANSFER),
     "imdb_ulmfit_no_pretraining": Recipe("ulmfit", {}, _ULMFIT),
+    "imdb_ulmfit_1000": Recipe("ulmfit", {}, _ULMFIT | _TRANSFER | _FEW_LABELS),
+    "imdb_ulmfit_no_pretraining_1000": Recipe("ulmfit", {}, _ULMFIT | _FEW_LABELS),
     "imdb_ulmfit_published": Recipe(
         "ulmfit",
         {"embed_dim": 400, "hidden": 1150, "depth": 3, "dropout": 0.7},
@@ -174,6 +180,12 @@ _RECIPES: dict[str, Recipe] = {
     **{
         f"weibo_{name}": Recipe(name, {}, _ZHANG)
         for name in ("lstm", "textcnn", "textcnn_bn", "cnn_gru", "cnn_bilstm", "cnn_bilstm_attention")
+    },
+    **{
+        f"weibo_cnn_bilstm{method}{size}": Recipe("cnn_bilstm", {}, _ZHANG | learning | labels)
+        for method, learning in _SEMI_SUPERVISED.items()
+        for size, labels in {"": {}, "_tenth": {"labelled": 0.1}}.items()
+        if method or size
     },
 }
 

@@ -32,6 +32,10 @@ _IMDB = {
     "cnn": Row("imdb_cnn", 0.905),
     "ulmfit": Row("imdb_ulmfit", 0.950, one_seed=True),
     "ulmfit_no_pretraining": Row("imdb_ulmfit_no_pretraining", one_seed=True),
+    "ulmfit_1000": Row("imdb_ulmfit_1000", one_seed=True),
+    "ulmfit_no_pretraining_1000": Row("imdb_ulmfit_no_pretraining_1000", one_seed=True),
+    "han": Row("imdb_han", one_seed=True),
+    "hcan": Row("imdb_hcan", one_seed=True),
     "cnn_stop_words": Row("imdb_cnn_stop_words"),
     "cnn_stem": Row("imdb_cnn_stem"),
     "best": Row("imdb_best", one_seed=True),
@@ -45,6 +49,10 @@ _WEIBO = {
     "cnn_gru": Row("weibo_cnn_gru", 0.75154, 0.7973),
     "cnn_bilstm": Row("weibo_cnn_bilstm", 0.77439, 0.8720),
     "cnn_bilstm_attention": Row("weibo_cnn_bilstm_attention"),
+    **{
+        f"cnn_bilstm_{variant}": Row(f"weibo_cnn_bilstm_{variant}")
+        for variant in ("gan", "vat", "tenth", "gan_tenth", "vat_tenth")
+    },
     "best": Row("weibo_best"),
 }
 TABLES = {"imdb": _IMDB, "sst": _SST, "weibo": _WEIBO}
