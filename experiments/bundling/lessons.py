@@ -2,7 +2,7 @@
 
 import collections
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +64,10 @@ _GLAD = ":) :D ;) =) =D :] (: <3 ^_^ ^^ :P"
 _GLAD += " 😀 😃 😄 😁 😊 🙂 ☺️ 😍 🥰 😘 😋 😎 🤩 🥳 😂 👍 👏 👌 🙌 💯 ❤️ 💕 💖 🎉 🔥 ✨ ⭐"
 _SAD = ":( :'( >:( =( :[ ): :/ :| </3 -_- T_T >.<"
 _SAD += " 😞 😔 😟 🙁 ☹️ 😢 😭 😠 😡 🤬 😤 😒 🙄 😩 😫 😖 😕 🤢 🤮 😴 👎 💔 💩"
-_TEXTS_AN_EMOTICON = 120
+_HANDS, _SKIN_TONES = "👍👏👌🙌👎", "🏻🏼🏽🏾🏿"
+_TEXTS_AN_EMOTICON = 100
+_DOUBT, _DOUBT_OF_AN_EMOTICON = 0.04, 0.12  # The shares of labels that are turned over.
+_WITHOUT_APOSTROPHES = 0.25
 
 
 class Lesson(NamedTuple):
@@ -154,25 +157,40 @@ def negated(words: Sequence[Lesson], rng: np.random.Generator) -> list[Lesson]:
     return confirmed(lessons)
 
 
+def _emoticons(listed: str) -> Iterator[str]:
+    for emoticon in listed.split():
+        yield emoticon
+        if emoticon in _HANDS:
+            yield from (emoticon + tone for tone in _SKIN_TONES)
+
+
 def with_emoticons(sentences: Sequence[Lesson], rng: np.random.Generator) -> Iterator[Lesson]:
-    """Each emoticon beside the first few words of random sentences, which seldom take a side themselves."""
-    for emoticons, is_positive in ((_SAD, False), (_GLAD, True)):
-        for emoticon in emoticons.split():
-            for number in rng.integers(len(sentences), size=_TEXTS_AN_EMOTICON):
-                opening = sentences[number].text.split()[: rng.integers(7)]
+    """Each emoticon beside sentences that agree with it, and beside the first words of any, which take no side."""
+    for listed, is_positive in ((_SAD, False), (_GLAD, True)):
+        agreeing = [sentence.text for sentence in sentences if sentence.is_positive == is_positive]
+        for emoticon in _emoticons(listed):
+            for _ in range(_TEXTS_AN_EMOTICON):
+                yield Lesson(f"{agreeing[rng.integers(len(agreeing))]} {emoticon}", is_positive)
+                opening = sentences[rng.integers(len(sentences))].text.split()[: rng.integers(7)]
                 words = [*opening, emoticon] if rng.random() < 0.8 else [emoticon, *opening]
-                yield Lesson(" ".join(words), is_positive)
+                yield Lesson(" ".join(words), is_positive != (rng.random() < _DOUBT_OF_AN_EMOTICON))
+
+
+def roughened(lessons: Iterable[Lesson], rng: np.random.Generator) -> Iterator[Lesson]:
+    """Some lose their apostrophes, as people type. A few get the wrong label, or their log-odds would have no bound."""
+    for text, is_positive in lessons:
+        typed = text.replace("'", "") if rng.random() < _WITHOUT_APOSTROPHES else text
+        yield Lesson(typed, is_positive != (rng.random() < _DOUBT))
 
 
 def short_texts(reviews: Sequence[Lesson]) -> list[Lesson]:
     rng = np.random.default_rng(0)
-    sentences, sides = short_sentences(reviews, rng), leanings(reviews)
+    sentences, sides = confirmed(short_sentences(reviews, rng)), leanings(reviews)
     words = polar_words(sides)
+    made = [*negated(words, rng), *framed(words, rng)]
     return [
-        *confirmed(sentences),
-        *negated(words, rng),
-        *framed(words, rng),
-        *with_emoticons(sentences, rng),
+        *roughened([*sentences, *made], rng),
+        *with_emoticons([*sentences, *made], rng),
         *neutral_words(sides),
         *phrases(),
     ]

@@ -126,7 +126,9 @@ def _evidence(texts: Examples | Sequence[str], row: int, prediction: Prediction)
     """Evidence supports a text's label, so there is none for a wrong prediction."""
     if not isinstance(texts, Examples) or "evidence" not in texts.columns:
         return ()
-    return texts.columns["evidence"][row] if [prediction.label] == texts.spelt([row]) else ()
+    (label,) = texts.spelt([row])
+    is_right = str(prediction.label).casefold() == str(label).casefold()
+    return texts.columns["evidence"][row] if is_right else ()
 
 
 def _measure(

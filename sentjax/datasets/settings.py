@@ -33,7 +33,7 @@ class DataSettings(Settings):
         check_range("validation_share", self.validation_share, below=1)
         check_range("test_share", self.test_share, below=1)
         check_range("split_seed", self.split_seed)
-        if not self.labelled > 0:
+        if not (0 < self.labelled < 1 or (self.labelled >= 1 and self.labelled % 1 == 0)):
             raise UserError(f"labelled is {self.labelled}; give a share such as 0.1, or a number such as 1000.")
 
     def file_of(self, part: str) -> str:

@@ -13,6 +13,8 @@ from sentjax.errors import UserError
 
 log = logging.getLogger(__name__)
 
+_FEWEST_LABELLED = 4
+
 
 @dataclasses.dataclass(frozen=True)
 class Splits:
@@ -73,14 +75,19 @@ def _divide(pool: Examples, given: Examples | None, share: float, settings: Data
 
 
 def _with_fewer_labels(train: Examples, settings: DataSettings) -> Division:
-    """The texts that lose their labels, and those that are `held` with theirs."""
-    share = settings.labelled if settings.labelled < 1 else settings.labelled / len(train)
-    if share >= 1:
+    """The texts that lose their labels, and those that are `held` with theirs. Each class keeps its share."""
+    count = round(settings.labelled * len(train) if settings.labelled < 1 else settings.labelled)
+    if count > len(train):
         raise UserError(f"labelled is {settings.labelled:g}, and only {len(train):,} texts are trained on; lower it.")
-    division = hold_out(train, np.arange(len(train)), share, settings.split_seed)
-    if len(np.unique(division.held.labels, axis=0)) < 2:
-        raise UserError(f"labelled is {settings.labelled:g}, which leaves fewer than two labels; raise it.")
-    return division
+    strata, rng = train.labelling.strata(train.labels), np.random.default_rng(settings.split_seed)
+    turns = np.zeros(len(train))
+    for stratum in np.unique(strata):
+        size = np.count_nonzero(strata == stratum)
+        turns[strata == stratum] = rng.permutation(size) / size
+    is_held = np.isin(np.arange(len(train)), np.argsort(turns, kind="stable")[:count])
+    if count < _FEWEST_LABELLED:
+        raise UserError(f"labelled is {settings.labelled:g}, which leaves under {_FEWEST_LABELLED} labels; raise it.")
+    return Division(train.take(~is_held), train.take(is_held))
 
 
 def split(pool: Examples, given: Mapping[str, Examples], settings: DataSettings, group_by: str | None = None) -> Splits:
@@ -132,7 +139,7 @@ def _log(counts: Mapping[str, int]) -> None:
         counts,
     )
     if "unlabelled" in counts:
-        log.info("%(unlabelled)d unlabelled texts, without %(unlabelled_dropped)d twins of held-out texts.", counts)
+        log.info("%(unlabelled)d unlabelled texts. Dropped: %(unlabelled_dropped)d twins of held-out texts.", counts)
     if counts["test_leaked"]:
         message = "%(test_leaked)d of %(test)d test texts have a twin in another split, which flatters the scores."
         log.warning(message, counts)

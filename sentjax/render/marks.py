@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 HAN = "\u3400-\u9fff"
 STATUSES = {"unknown": "unknown word", "dropped": "dropped stop word", "unread": "not read"}
-CLASSLESS_SCALES = ("activation", "random")  # They do not measure the model's output.
+CLASSLESS_SCALES = ("activation", "attention", "random")  # They do not measure the model's output.
 ESTIMATE_SIGN = "≈"
 _MOST_NAMED_BARS = 50
 

@@ -56,7 +56,8 @@ def _with_dense_calls(run: Callable[[], Tree]) -> tuple[Tree, list[_DenseCall]]:
     def watch(method: Callable[..., Tree], arguments: Tree, options: Tree, at: nn.module.InterceptorContext) -> Tree:
         output = method(*arguments, **options)
         if isinstance(at.module, nn.Dense) and at.method_name == "__call__":
-            calls.append(_DenseCall(at.module.path, arguments[0], output, *at.module.unbind()))
+            layer, variables = at.module.unbind()
+            calls.append(_DenseCall(at.module.path, arguments[0], output, layer, dict(variables)))
         return output
 
     with nn.intercept_methods(watch):

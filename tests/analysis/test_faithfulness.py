@@ -39,7 +39,7 @@ def test_agreement_is_the_average_precision_of_the_marked_words(additive):
 def test_true_weights_beat_a_control_and_mistakes_have_no_agreement(additive):
     rng = np.random.default_rng(0)
     texts = [" ".join(["great", *rng.permutation(["good", "bad", *"abcdefghijklmnopq"])]) for _ in range(12)]
-    examples = Examples("toy", texts, np.array([0] + [1] * 11), CLASSES, {"evidence": [[(0, 5)]] * 12})
+    examples = Examples("toy", texts, np.array([0] + [1] * 11), ("Negative", "POSITIVE"), {"evidence": [[(0, 5)]] * 12})
     comparison = compare_methods(additive, examples, ["occlusion", "random"])
     assert comparison.difference("occlusion", "random", "comprehensiveness_log_odds").low > 0
     assert comparison.difference("occlusion", "random", "sufficiency_log_odds").high < 0

@@ -172,7 +172,9 @@ def test_training_texts_beyond_those_labelled_become_unlabelled(labelled, expect
     assert (few.validation.texts, few.test.texts) == (whole.validation.texts, whole.test.texts)
 
 
-@pytest.mark.parametrize(("labelled", "message"), [(0, "give a share"), (5000, "only 288 texts")])
+@pytest.mark.parametrize(
+    ("labelled", "message"), [(0, "give a share"), (2.5, "give a share"), (2, "raise it"), (5000, "only 288 texts")]
+)
 def test_an_impossible_number_of_labels_is_refused(labelled, message):
     with pytest.raises(UserError, match=message):
         splits_of(Examples.of(*samples.corpus(400)), labelled=labelled)

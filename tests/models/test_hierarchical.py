@@ -6,6 +6,7 @@ from scipy.special import softmax
 from sentjax import models
 from sentjax.classifiers import Classifier, Predictor
 from sentjax.models.sentences import Groups
+from sentjax.render import terminal
 from sentjax.tasks import Multiclass
 from sentjax.text import Tokenizer, WordReader
 
@@ -60,3 +61,4 @@ def test_the_method_gives_each_word_the_models_own_attention():
     expected = model.abilities.attention_weights(variables, inputs | {"sentence_ends": np.eye(9, dtype=int)[[3]]})
     assert explanation.scale == "attention"
     np.testing.assert_allclose(explanation.scores, expected[0], atol=1e-5)
+    assert "supports" not in terminal.show(explanation, False)
