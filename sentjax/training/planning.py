@@ -121,6 +121,6 @@ def plan(config: Mapping[str, Json]) -> Plan:
     unread |= {name: reason for name, reason in outline.abilities.unread().items() if name.startswith("options.")}
     takers = [stage for stage in stages if stage.takes_unlabelled and "unlabelled" not in stage.unread(outline)]
     if not takers and not origin.takes_unlabelled:
-        reason = "unlabelled texts serve word2vec, topics, and some stages and loss terms, and this run has none"
+        reason = "unlabelled texts serve word2vec, topics and some stages and losses, and this run has none of them"
         unread |= dict.fromkeys(_UNLABELLED, reason)
     return Plan(origin, stages, unread | DataSettings.of(config).unread())
