@@ -1,5 +1,6 @@
 """Learning from texts without labels: virtual adversarial training, and the GAN."""
 
+import encoders
 import jax
 import numpy as np
 import pytest
@@ -99,3 +100,11 @@ def test_the_gan_refuses_a_model_without_a_dense_head(tmp_path):
 
     with pytest.raises(UserError, match=r"logits come from nn\.Dense"):
         sentjax.train(*samples.corpus(60), workdir=tmp_path, model="scaled_cnn", stages=("gan",))
+
+
+@pytest.mark.slow
+def test_a_pretrained_model_takes_the_virtual_loss(tmp_path):
+    model = str(encoders.save(tmp_path / "encoder", "bert"))
+    settings = {"model": model, "labelled": 0.5, "virtual_adversarial": 0.5, "epochs": 1}
+    (epoch,) = sentjax.train(*samples.corpus(80), workdir=tmp_path / "run", **settings).run.history()
+    assert epoch["train_virtual_adversarial"] > 0
