@@ -213,11 +213,21 @@ class Network(nn.Module):
         return logits
 
 
+class InSentences(nn.Module):
+    """A model that reads sentence ends, given one after every fifth position."""
+
+    model: nn.Module
+
+    def __call__(self, ids, lengths):
+        return self.model(ids, lengths, jnp.broadcast_to(jnp.arange(ids.shape[1]) % 5 == 4, ids.shape))
+
+
 def small_model(name):
     """A built-in model, at a small size."""
     small = {"embed_dim": 8, "width": 8, "hidden": 8, "bits": 8}
     options = {key: value for key, value in small.items() if key in models.default_options(name)}
-    return models.build(name, vocab_size=VOCABULARY, num_classes=2, **options)
+    model = models.build(name, vocab_size=VOCABULARY, num_classes=2, **options)
+    return InSentences(model) if "sentence_ends" in models.LinenModel(model).inputs else model
 
 
 def random_tower(rng):
