@@ -171,7 +171,7 @@ def with_emoticons(sentences: Sequence[Lesson], rng: np.random.Generator) -> Ite
         for emoticon in _emoticons(listed):
             for _ in range(_TEXTS_AN_EMOTICON):
                 yield Lesson(f"{agreeing[rng.integers(len(agreeing))]} {emoticon}", is_positive)
-                opening = sentences[rng.integers(len(sentences))].text.split()[: rng.integers(7)]
+                opening = sentences[int(rng.integers(len(sentences)))].text.split()[: rng.integers(7)]
                 words = [*opening, emoticon] if rng.random() < 0.8 else [emoticon, *opening]
                 yield Lesson(" ".join(words), is_positive != (rng.random() < _DOUBT_OF_AN_EMOTICON))
 

@@ -61,7 +61,7 @@ class Case:
         model = models.build(self.model, vocab_size=VOCABULARY, num_classes=2, **self.options)
         if models.LinenModel(model).inputs:
             raise UserError(
-                f"{self.model} reads parse trees or sentences, which the benchmark cannot make up; choose another model."
+                f"{self.model} reads trees or sentences, which the benchmark cannot make up; choose another model."
             )
         return model
 
