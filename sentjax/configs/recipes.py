@@ -93,7 +93,9 @@ _ZHANG: Changes = _WEIBO_LABELS | {
     "patience": 1,
 }
 
-_SEMI_SUPERVISED: dict[str, Changes] = {"": {}, "_gan": {"stages": ("gan",)}, "_vat": {"virtual_adversarial": 0.05}}
+_GAN: Changes = {"stages": ("gan",)}
+_VIRTUAL: Changes = {"virtual_adversarial": 0.05}
+_TENTH: Changes = {"labelled": 0.1}
 
 # A network for users' files, which may be small, unbalanced, English or Chinese.
 _FILES: Changes = {
@@ -181,12 +183,11 @@ _RECIPES: dict[str, Recipe] = {
         f"weibo_{name}": Recipe(name, {}, _ZHANG)
         for name in ("lstm", "textcnn", "textcnn_bn", "cnn_gru", "cnn_bilstm", "cnn_bilstm_attention")
     },
-    **{
-        f"weibo_cnn_bilstm{method}{size}": Recipe("cnn_bilstm", {}, _ZHANG | learning | labels)
-        for method, learning in _SEMI_SUPERVISED.items()
-        for size, labels in {"": {}, "_tenth": {"labelled": 0.1}}.items()
-        if method or size
-    },
+    "weibo_cnn_bilstm_gan": Recipe("cnn_bilstm", {}, _ZHANG | _GAN),
+    "weibo_cnn_bilstm_vat": Recipe("cnn_bilstm", {}, _ZHANG | _VIRTUAL),
+    "weibo_cnn_bilstm_tenth": Recipe("cnn_bilstm", {}, _ZHANG | _TENTH),
+    "weibo_cnn_bilstm_gan_tenth": Recipe("cnn_bilstm", {}, _ZHANG | _GAN | _TENTH),
+    "weibo_cnn_bilstm_vat_tenth": Recipe("cnn_bilstm", {}, _ZHANG | _VIRTUAL | _TENTH),
 }
 
 # What `base` and `for_data` start from. `--config` does not take these names.

@@ -187,10 +187,6 @@ class Source:
     def options(self) -> dict[str, Json]:
         return self.setup.options
 
-    @property
-    def new_head_options(self) -> dict[str, Json]:
-        return dict(self.family.new_head)
-
     def saved_reader(self) -> SavedReader:
         return self.setup.reader
 

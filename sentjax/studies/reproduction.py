@@ -115,8 +115,9 @@ def reproduce(
         record |= _scores([result["test"] for result in results], with_f1)
         records.append(record | costs(results) | {"explain_ms": timing})
     if with_f1:
+        digest = data_digest(splits)
         for baseline in (baselines.majority, baselines.character_ngrams):
-            path = workdir / f"{baseline.__name__}-{data_digest(splits)}.json"
+            path = workdir / f"{baseline.__name__}-{digest}.json"
             test = _remembered(path, functools.partial(baseline, splits))
             records.append({"row": baseline.__name__} | _scores([test], with_f1))
 

@@ -8,7 +8,7 @@ from sentjax.settings import Settings, check_range
 from sentjax.training.encoded import Batch, Encoded
 from sentjax.training.interface import Outcome, Stage
 from sentjax.training.loop import Course, LoopSettings, Tick, run_epochs
-from sentjax.training.losses import Loss, Metrics, loss_records, supervised_loss, wants_unlabelled
+from sentjax.training.losses import Loss, Metrics, loss_records, wants_unlabelled
 from sentjax.types import Tree, Variables
 
 
@@ -49,7 +49,7 @@ class Epochs(Stage):
     @functools.cached_property
     def loss(self) -> Loss:
         """The run's loss: `(variables, batch, key)` to its value and a `Report`."""
-        return supervised_loss(self.job.reader, self.job.model, self.job.task, self.job.config)
+        return self.job.loss
 
     @classmethod
     def records(cls) -> tuple[type[Settings], ...]:

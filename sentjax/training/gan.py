@@ -102,7 +102,6 @@ class Gan(Supervised):
         return True
 
     def learner(self, variables: Variables, optimizer: optax.GradientTransformation, average: float) -> Descent:
-        self.supervised = self.loss()
         self.head = self._find_head(variables)
         self.generator = Generator(self.head.features)
         key = jax.random.key(self.job.settings.seed)
@@ -129,7 +128,7 @@ class Gan(Supervised):
     def _both_losses(self, variables: Variables, batch: Batch, key: jax.Array) -> tuple[jax.Array, Report]:
         extra, every, fixed = variables["params"][_EXTRA], batch.unweighted(), jax.lax.stop_gradient
         key, noise_key = jax.random.split(key)
-        (supervised, report), calls = _with_dense_calls(lambda: self.supervised(_without_extra(variables), batch, key))
+        (supervised, report), calls = _with_dense_calls(lambda: self.job.loss(_without_extra(variables), batch, key))
         head = next(call for call in calls if call.path == self.head.path)
         noise = jax.random.normal(noise_key, (len(head.features), _NOISE))
         fakes_BF = jnp.asarray(self.generator.apply(extra["generator"], noise))

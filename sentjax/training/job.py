@@ -14,6 +14,7 @@ from sentjax.tasks import TASKS, Task
 from sentjax.text.interface import Reader
 from sentjax.training.encoded import Encoded
 from sentjax.training.journal import Journal
+from sentjax.training.losses import Loss, supervised_loss
 from sentjax.types import Arrays, Json, Variables
 
 
@@ -67,6 +68,11 @@ class Job:
     @functools.cached_property
     def unlabelled(self) -> Arrays:
         return self.encode(self.unlabelled_texts, self.settings.max_length)
+
+    @functools.cached_property
+    def loss(self) -> Loss:
+        """The loss of a labelled batch, with the terms that the config turns on."""
+        return supervised_loss(self.reader, self.model, self.task, self.config)
 
     def mixed(self) -> Encoded:
         """The training examples, and the unlabelled texts with the weight 0.

@@ -171,7 +171,7 @@ class Pretrained(Origin):
 
     def design(self, splits: Splits, data: str) -> Design:
         log.info("Fine-tuning %s.", self.source.name)
-        options = self.source.options | self.config["options"] | self.source.new_head_options
+        options = self.source.options | self.config["options"] | dict(self.source.family.new_head)
         return Design(self.source.architecture, options, self.source.saved_reader())
 
     def variables(self, job: Job) -> Variables:

@@ -16,7 +16,7 @@ from sentjax.training.epochs import EpochSettings
 from sentjax.training.interface import Outcome, Outline, Stage, register_stage
 from sentjax.training.job import Job
 from sentjax.training.loop import Course, LoopSettings, run_epochs
-from sentjax.training.losses import Loss, loss_records, supervised_loss, wants_unlabelled
+from sentjax.training.losses import loss_records, wants_unlabelled
 from sentjax.training.optimizers import LayerSettings, OptimizerSettings
 from sentjax.types import Json, Variables
 
@@ -92,11 +92,8 @@ class Supervised(Stage):
     def data(self) -> Encoded:
         return self.job.mixed() if self.learns_from_unlabelled(self.job.config) else self.job.train
 
-    def loss(self) -> Loss:
-        return supervised_loss(self.job.reader, self.job.model, self.job.task, self.job.config)
-
     def learner(self, variables: Variables, optimizer: optax.GradientTransformation, average: float) -> Descent:
-        return Descent(self.loss(), optimizer, average)
+        return Descent(self.job.loss, optimizer, average)
 
     def descend(self, variables: Variables, data: Encoded, epochs: int, must_improve: bool) -> Outcome:
         job, config = self.job, self.job.config
