@@ -2,65 +2,17 @@ import bz2
 import csv
 import datetime
 import gzip
-import io
 import json
 import logging
 import lzma
 import subprocess
 import sys
-import tracemalloc
-import zipfile
 
-import openpyxl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from table_files import CHINESE, DELTA, ENGLISH, HEADER, delimited, parquet, workbook, zipped
 
 from sentjax.errors import UserError
-from sentjax.tables import limits, read_table
-
-ENGLISH = [
-    [1, "A “fine” film, café scenes; superb", "positive"],
-    [2, 'He said "no".\nTwice.', "negative"],
-    [3, "NA", "negative"],
-    [4, "007", "positive"],
-    [5, " null ", "negative"],
-]
-CHINESE = [[1, "今天天气真好，我很开心", "开心"], [2, "气死我了！又迟到了", "生气"], [3, "这部电影真好看", "开心"]]
-HEADER = ["id", "text", "label"]
-
-
-def delimited(rows, **dialect):
-    stream = io.StringIO()
-    csv.writer(stream, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return stream.getvalue()
-
-
-def workbook(stray=None, **sheets):
-    book, stream = openpyxl.Workbook(), io.BytesIO()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-        if stray:
-            sheet[stray] = " "
-    book.save(stream)
-    return stream.getvalue()
-
-
-def parquet(columns, **options):
-    stream = io.BytesIO()
-    pq.write_table(pa.table(columns), stream, **options)
-    return stream.getvalue()
-
-
-def zipped(files):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
-
+from sentjax.tables import read_table
 
 SAVED = {
     "plain.csv": delimited,
@@ -245,39 +197,10 @@ def test_a_missing_file_is_named(tmp_path):
         read_table(tmp_path / "absent.csv")
 
 
-def test_input_over_the_limit_is_refused(read, tmp_path, monkeypatch):
-    with open(tmp_path / "huge.csv", "wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
-    with pytest.raises(UserError, match="limit of 2 GB"):
-        read_table(tmp_path / "huge.csv")
-    monkeypatch.setattr(limits, "MAX_BYTES", 10)
-    with pytest.raises(UserError, match="stdin is over the limit"):
-        read("x" * 11, "-")
-
-
-def test_a_folder_for_each_class(tmp_path):
-    files = {"Pos/1.txt": "good\nfilm\n", "neg/2.txt": "bad", "neg/.hidden": "", "neg/a.png": "", "README": ""}
-    for name, text in files.items():
-        (tmp_path / "train" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "train" / name).write_text(text)
-    table = read_table(tmp_path / "train", labelled=True)
-    assert (table.texts, table.labels) == (["good\nfilm", "bad"], ["pos", "neg"])
-    assert table.columns["file"] == ["Pos/1.txt", "neg/2.txt"]
-    assert table.skipped == {"not a .txt file": 1, "outside the class folders": 1}
-    assert read_table(tmp_path / "train" / "neg").labels is None
-    with pytest.raises(UserError, match="folder inside a class's folder"):
-        read_table(tmp_path)
-
-
 def test_reading_text_imports_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text("text\ngood\n")
     code = "import sys, sentjax.tables as t; t.read_table('a.csv'); print({'pandas', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"
-
-
-def test_a_zipped_folder_for_each_class(read):
-    table = read(zipped({"all/pos/1.txt": "good", "all/neg/1.txt": "bad", "all/README.txt": ""}), "a.zip")
-    assert (table.texts, table.labels) == (["bad", "good"], ["neg", "pos"])
 
 
 MOODS = ["It broke at once,angry", "We won the cup,happy", "They lost my bag,angry", "It all went well,happy"] * 2
@@ -332,39 +255,6 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
 
 def test_a_huge_integer_is_text(read):
     assert read('{"text": "a", "id": ' + "9" * 5000 + "}", "a.jsonl").columns["id"] == ["9" * 5000]
-
-
-def test_a_stray_cell_costs_no_memory(read):
-    data = workbook(stray="Z300000", data=[HEADER, *ENGLISH])
-    tracemalloc.start()
-    table = read(data, "a.xlsx")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (len(table.texts), table.skipped) == (5, {}) and peak < 20e6
-
-
-LONG = ["a" * 1000] * 1000
-DELTA = {"use_dictionary": False, "column_encoding": {"text": "DELTA_BYTE_ARRAY"}}
-
-
-@pytest.mark.parametrize(
-    ("content", "name", "message"),
-    [
-        (parquet({"text": LONG}), "a.parquet", "once uncompressed, is over"),
-        (parquet({"text": LONG}, **DELTA), "a.parquet", "once uncompressed, is over"),
-        (parquet({"text": ["a"], "more": [[{"x": text} for text in LONG]]}), "a.parquet", "once uncompressed, is over"),
-        (parquet({"text": pa.nulls(3000, pa.string())}), "a.parquet", "3,000 rows, and the limit is 2,000"),
-        (parquet({"text": ["a"], "more": [[0] * 9999]}), "a.parquet", "10,000 cells"),
-        ("".join(f'{{"key{n}": 1}}\n' for n in range(100)), "a.jsonl", "10,000 cells"),
-        (gzip.compress(b"a" * 10**6), "a.txt.gz", "once uncompressed, is over"),
-    ],
-    ids=lambda value: value[:12] if isinstance(value, str) else "",
-)
-def test_a_small_file_that_expands_past_a_limit_is_refused(read, monkeypatch, content, name, message):
-    for limit, value in {"MAX_BYTES": 100_000, "MAX_ROWS": 2000, "MAX_CELLS": 5000}.items():
-        monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(UserError, match=message):
-        read(content, name)
 
 
 @pytest.mark.parametrize("options", [{"row_group_size": 2}, DELTA])
