@@ -14,6 +14,7 @@ from sentjax.datasets import Examples
 from sentjax.errors import UserError, check_choice
 from sentjax.explanation import Prediction
 from sentjax.progress import progress
+from sentjax.tables import meaning
 from sentjax.text import Reading
 
 SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
@@ -127,7 +128,7 @@ def _evidence(texts: Examples | Sequence[str], row: int, prediction: Prediction)
     if not isinstance(texts, Examples) or "evidence" not in texts.columns:
         return ()
     (label,) = texts.spelt([row])
-    is_right = str(prediction.label).casefold() == str(label).casefold()
+    is_right = meaning(str(prediction.label)) == meaning(str(label))
     return texts.columns["evidence"][row] if is_right else ()
 
 
