@@ -72,6 +72,11 @@ class Model(abc.ABC):
         """A model that agrees with this one on real texts and their variants, and that may be cheaper to occlude."""
         return self
 
+    def sample_inputs(self) -> Inputs:
+        """One short text, for tracing the model."""
+        ids = np.ones((1, 16), np.int32)
+        return {"ids": ids, "lengths": np.array([16], np.int32), **dict.fromkeys(self.inputs, np.zeros_like(ids))}
+
     @abc.abstractmethod
     def init(self, seed: int = 0) -> Variables:
         """Fresh variables, which always include "params"."""

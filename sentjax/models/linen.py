@@ -86,9 +86,9 @@ class LinenModel(Model):
         return LinenModel(self.module.hiding_with(mask_id)) if isinstance(self.module, Declared) else self
 
     def init(self, seed: int = 0) -> Variables:
-        ids = jnp.ones((1, 16), jnp.int32)
-        further = dict.fromkeys(self.inputs, jnp.zeros_like(ids))
-        variables = jax.jit(self.module.init)(jax.random.key(seed), ids, jnp.array([16]), **further)
+        further = self.sample_inputs()
+        ids, lengths = further.pop("ids"), further.pop("lengths")
+        variables = jax.jit(self.module.init)(jax.random.key(seed), ids, lengths, **further)
         kept = {name: tree for name, tree in variables.items() if name not in ("perturbations", "losses")}
         return {"params": {}} | kept
 

@@ -19,7 +19,7 @@ from sentjax.training.encoded import Batch
 from sentjax.training.interface import Outline, register_stage
 from sentjax.training.losses import Report
 from sentjax.training.stages import Supervised
-from sentjax.types import Json, Tree, Variables
+from sentjax.types import Inputs, Json, Tree, Variables
 
 _NOISE = 100
 _EXTRA = "gan"  # The entry of the parameters that only this stage has.
@@ -112,15 +112,13 @@ class Gan(Supervised):
         return _Game(self._both_losses, optimizer, average, extra)
 
     def _find_head(self, variables: Variables) -> _Head:
-        ids = jnp.ones((1, 16), jnp.int32)
-        inputs = {"ids": ids, "lengths": jnp.array([16]), **dict.fromkeys(self.job.model.inputs, jnp.zeros_like(ids))}
         found: list[_Head] = []
 
-        def look(variables: Variables) -> None:
+        def look(variables: Variables, inputs: Inputs) -> None:
             result, calls = _with_dense_calls(lambda: self.job.model.train(variables, inputs, jax.random.key(0)))
             found.extend(_Head(call.path, call.features.shape[1]) for call in calls if call.output is result.logits)
 
-        jax.eval_shape(look, variables)
+        jax.eval_shape(look, variables, self.job.model.sample_inputs())
         if not found:
             raise UserError("The stage gan needs a Linen model whose logits come from nn.Dense; use another stage.")
         return found[0]
