@@ -135,10 +135,10 @@ class Gan(Supervised):
         fake_B = _log_odds_of_real(head, extra["fake_class"], fixed(fakes_BF))
         discriminator = every.mean(nn.softplus(-real_B) + nn.softplus(fake_B))
 
-        fixed_head = head._replace(variables=fixed(head.variables))
-        fooled_B = _log_odds_of_real(fixed_head, fixed(extra["fake_class"]), fakes_BF)
+        # The generator only matches the mean of the real features. If it also tried to pass for real, it would win by
+        # making its vectors ever longer, which a linear layer can answer only by forgetting the classes.
         mismatch_F = every.mean((fakes_BF - fixed(head.features)).T)
-        generator = every.mean(nn.softplus(-fooled_B)) + jnp.mean(mismatch_F**2)
+        generator = jnp.mean(mismatch_F**2)
 
         metrics = report.metrics | {"discriminator": discriminator, "generator": generator}
         return supervised + discriminator + generator, report._replace(metrics=metrics)
