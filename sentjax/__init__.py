@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sentjax.text import register_reader
     from sentjax.training import register_loss, register_stage
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Classifier",
     "Explanation",

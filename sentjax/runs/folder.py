@@ -18,7 +18,7 @@ from sentjax.storage import RUN_FILES, atomic, digest, user_path, write_json
 from sentjax.tasks import TASKS, Task
 from sentjax.types import Json, Variables
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _LIBRARIES = ("jax", "flax", "optax", "orbax-checkpoint", "nltk", "jieba", "numpy")
 _ONLY_ADDED_TO = (".lock", "tensorboard")
 _REMEDY = "restore the run from a copy, or train it again in a new folder"

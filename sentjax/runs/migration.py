@@ -29,7 +29,7 @@ def _from_format_1(record: dict[str, Json]) -> dict[str, Json]:
 
 
 def description(record: dict[str, Json], version: int) -> dict[str, Json]:
-    """The content of run.json. Format 3 only adds settings whose defaults are what format 2 did."""
+    """The content of run.json. Formats 3 and 4 only add settings whose defaults are what format 2 did."""
     return _from_format_1(record) if version == 1 else record
 
 

@@ -28,10 +28,10 @@ def test_a_finished_run_gives_the_same_probabilities(name):
     assert len(classifier.run.history()) == classifier.run.config["epochs"]
 
 
-@pytest.mark.parametrize(("name", "kind"), [("blend", str), ("treebank", Parsed)])
-def test_a_run_of_format_2_gives_the_same_probabilities(name, kind):
-    expected = json.loads((HERE / f"format2_{name}.json").read_text("utf-8"))
-    found = sentjax.load(HERE / f"format2_{name}").predict(list(map(kind, expected["texts"])))
+@pytest.mark.parametrize(("name", "kind"), [("2_blend", str), ("2_treebank", Parsed), ("3_ulmfit", str)])
+def test_a_run_of_a_later_format_gives_the_same_probabilities(name, kind):
+    expected = json.loads((HERE / f"format{name}.json").read_text("utf-8"))
+    found = sentjax.load(HERE / f"format{name}").predict(list(map(kind, expected["texts"])))
     np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
 
 
