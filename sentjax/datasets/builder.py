@@ -29,7 +29,7 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, 
 class SentjaxRecords(tfds.core.GeneratorBasedBuilder):
     """Making one prepares the records, unless the cache has them. The arguments are as in `Published`."""
 
-    VERSION = tfds.core.Version("1.0.0")
+    VERSION = tfds.core.Version("1.1.0")
 
     def __init__(
         self,

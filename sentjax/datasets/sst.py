@@ -51,19 +51,21 @@ def _phrases(tree: str) -> list[_Phrase]:
     return phrases
 
 
+def _row(phrase: _Phrase) -> Row:
+    label = -1 if phrase.grade == _NEUTRAL else int(phrase.grade > _NEUTRAL)
+    return {"text": " ".join(phrase.tokens), "label": label, "heights": phrase.heights}
+
+
 def _rows(phrases: Iterable[_Phrase]) -> list[Row]:
-    return [
-        {"text": " ".join(phrase.tokens), "label": int(phrase.grade > _NEUTRAL), "heights": phrase.heights}
-        for phrase in phrases
-        if phrase.grade != _NEUTRAL
-    ]
+    """Those that take a side."""
+    return [_row(phrase) for phrase in phrases if phrase.grade != _NEUTRAL]
 
 
 @register_dataset("sst")
 class Sst(Published):
-    """Its texts are `Parsed`, so a reader can give a model their trees."""
+    """Its texts are `Parsed`, so a reader can give a model their trees. Its unlabelled ones are the neutral phrases."""
 
-    parts = ("train", "phrases", "validation", "test")
+    parts = ("train", "phrases", "validation", "test", "unlabelled")
     file = "trainDevTestTrees_PTB.zip"
     url = f"https://nlp.stanford.edu/sentiment/{file}"
     sha256 = "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc"
@@ -76,7 +78,8 @@ class Sst(Published):
                 trees[part] = [_phrases(line) for line in archive.read(member).decode().splitlines()]
         sentences = {part: _rows(tree[-1] for tree in trees[part]) for part in _MEMBERS}
         distinct = {(phrase.grade, *phrase.tokens): phrase for tree in trees["train"] for phrase in tree}
-        return sentences | {"phrases": _rows(distinct.values())}
+        neutral = [_row(phrase) for phrase in distinct.values() if phrase.grade == _NEUTRAL]
+        return sentences | {"phrases": _rows(distinct.values()), "unlabelled": neutral}
 
     def load(self, part: str) -> Examples:
         examples = super().load(part)

@@ -66,20 +66,12 @@ def adversarial(forward: Forward, size: float) -> jax.Array:
 
 @register_loss("virtual_adversarial", takes_unlabelled=True)
 def virtual_adversarial(forward: Forward, size: float) -> jax.Array:
-    """How far the worst small change to the embeddings moves the model's own answer, with a label or without.
-
-    The distance is the loss's height above its tangent at the clean logits, in which the labels cancel. For a softmax
-    or a sigmoid that is the Kullback-Leibler divergence, and for a number the squared difference.
-    """
+    """How far the worst small change to the embeddings moves the model's own answer, with a label or without."""
     adversary, batch = _Adversary(forward, size), forward.batch
     clean_BC = jax.lax.stop_gradient(forward.logits)
 
     def distance(logits_BC: jax.Array) -> jax.Array:
-        def losses(logits_BC: jax.Array) -> jax.Array:
-            return forward.task.loss(logits_BC, batch.labels)
-
-        clean_B, rise_B = jax.jvp(losses, (clean_BC,), (logits_BC - clean_BC,))
-        return batch.unweighted().mean(losses(logits_BC) - clean_B - rise_B)
+        return batch.unweighted().mean(forward.divergence(clean_BC, logits_BC))
 
     # The distance is flat at the clean text, so its slope is taken a random step away.
     noise = {path: jax.random.normal(forward.key, zeros.shape) for path, zeros in adversary.no_change.items()}

@@ -45,6 +45,19 @@ class Forward(NamedTuple):
     dropout_key: jax.Array
     logits: jax.Array
 
+    def divergence(self, from_BC: jax.Array, to_BC: jax.Array) -> jax.Array:
+        """[B]: how far the answer moves between two sets of logits.
+
+        It is the height of the task's loss above its tangent at the first, in which the labels cancel. For a softmax
+        or a sigmoid that is the Kullback-Leibler divergence, and for a number the squared difference.
+        """
+
+        def losses(logits_BC: jax.Array) -> jax.Array:
+            return self.task.loss(logits_BC, self.batch.labels)
+
+        first_B, rise_B = jax.jvp(losses, (from_BC,), (to_BC - from_BC,))
+        return losses(to_BC) - first_B - rise_B
+
 
 @dataclasses.dataclass(frozen=True)
 class TermSettings(Settings):

@@ -49,6 +49,11 @@ def test_sst_trains_on_phrases_and_tests_on_sentences(sst):
     assert splits.test.texts == ["an awful film"] and splits.test.texts[0].heights == [0, 2, 1]
 
 
+def test_the_unlabelled_texts_of_sst_are_its_neutral_training_phrases(sst):
+    splits = load_splits(configs.base(data="sst", unlabelled=True).to_dict())
+    assert set(splits.unlabelled) == {"It", "is", ".", "(", "dull (", "no", "fun"}
+
+
 def test_a_download_of_sst_must_match_its_checksum(sst, monkeypatch):
     monkeypatch.delenv("SENTJAX_DATA")
     monkeypatch.setattr("urllib.request.urlopen", lambda url, timeout: Response(sst.read_bytes()))

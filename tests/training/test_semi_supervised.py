@@ -1,4 +1,4 @@
-"""Learning from texts without labels: virtual adversarial training, and the GAN."""
+"""Learning from texts without labels: virtual adversarial training, neutral texts, and the GAN."""
 
 import encoders
 import jax
@@ -45,6 +45,14 @@ def test_the_virtual_loss_is_the_divergence_after_a_change_that_is_worse_than_a_
     adversary = adversarial._Adversary(forward, 0.1)
     noise = {path: rng.normal(size=zeros.shape) for path, zeros in adversary.no_change.items()}
     assert value > 5 * divergence(logits(adversary, variables, adversary.sized(noise)))
+
+
+def test_the_neutral_loss_is_how_far_the_unlabelled_texts_are_from_even_odds():
+    logits = np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32)
+    batch = Batch({"lengths": np.array([5, 5, 5, 0])}, np.arange(4) % 3, np.array([1.0, 0.0, 0.0, 0.0]))
+    forward = Forward(None, Multiclass(tuple("abc")), {}, batch, None, None, logits)
+    leanings = rel_entr(1 / 3, softmax(logits, axis=1)).sum(axis=1)
+    assert TERMS["neutral"].function(forward, 2.0) == pytest.approx(2 * leanings[1:3].sum() / 3, rel=1e-4)
 
 
 @pytest.mark.parametrize(("changes", "rows"), [({}, 36), ({"virtual_adversarial": 0.1}, 252 + 4 * 36)])
