@@ -46,6 +46,8 @@ _BEST: Changes = {
     "min_count": 2,
     "punctuation": True,
     "vector_epochs": 6,
+    "pretrain_epochs": 3,
+    "pretrain_learning_rate": 3e-3,
     "adversarial": 0.03,
     "epochs": 3,
     "self_training_epochs": 1,
@@ -64,7 +66,17 @@ _TRANSFER: Changes = {"unlabelled": True, "pretrain_epochs": 1, "pretrain_learni
 # After so little pretraining, the published decay of 2.6 and a slower thaw leave the lower layers underfitted.
 _TRANSFER |= {"layer_decay": 1.6, "thaw_epochs": 0.1}
 
-_FEW_LABELS: Changes = {"labelled": 1000.0, "epochs": 12, "patience": 0}
+# With few labels, both rows start from word2vec, so that they differ in the language model alone.
+_FEW_LABELS: Changes = {
+    "labelled": 1000.0,
+    "unlabelled": True,
+    "vectors": "word2vec",
+    "vector_epochs": 3,
+    "word_dropout": 0.2,
+    "epochs": 12,
+    "patience": 0,
+}
+_PRETRAINED: Changes = {"pretrain_epochs": 1, "pretrain_learning_rate": 0.008, "learning_rate": 0.005}
 
 # Strong weight decay matters here: it shrinks the vectors of rare words, which would otherwise memorize their phrases.
 _SST: Changes = {
@@ -152,15 +164,15 @@ _RECIPES: dict[str, Recipe] = {
         _IMDB | _ADVERSARIAL | _BUNDLED,
     ),
     "imdb_best": Recipe(
-        "rcnn_ngram",
-        {"embed_dim": 128, "hidden": 48, "order": 3, "bits": 24, "inverse_penalty": 300.0, "topics": 500, "share": 0.5},
+        "region_ngram",
+        {"order": 3, "bits": 24, "inverse_penalty": 300.0, "topics": 500, "share": 0.5},
         _IMDB | _ADVERSARIAL | _BEST,
     ),
     "imdb_nb": Recipe("nb", {}, {}),
     "imdb_binb": Recipe("binb", {"bits": 22}, {}),
     "imdb_ulmfit": Recipe("ulmfit", {}, _ULMFIT | _TRANSFER),
     "imdb_ulmfit_no_pretraining": Recipe("ulmfit", {}, _ULMFIT),
-    "imdb_ulmfit_1000": Recipe("ulmfit", {}, _ULMFIT | _TRANSFER | _FEW_LABELS),
+    "imdb_ulmfit_1000": Recipe("ulmfit", {"foresight": 20.0}, _ULMFIT | _FEW_LABELS | _PRETRAINED),
     "imdb_ulmfit_no_pretraining_1000": Recipe("ulmfit", {}, _ULMFIT | _FEW_LABELS),
     "imdb_ulmfit_published": Recipe(
         "ulmfit",

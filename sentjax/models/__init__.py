@@ -9,6 +9,7 @@ from sentjax.models import (  # noqa: F401
     ngrams,
     recurrent,
     recursive,
+    regions,
     transformers,
     ulmfit,
 )

@@ -14,6 +14,7 @@ from sentjax.models.interface import Texts
 from sentjax.models.layers import Array
 from sentjax.models.ngrams import Counts, NGrams, log_likelihoods
 from sentjax.models.options import Bits, Count, Pooling, Positive, Rate, Share, Size
+from sentjax.models.regions import RegionRNN
 from sentjax.models.registry import register
 from sentjax.types import Variables
 
@@ -199,3 +200,8 @@ class NGramCNN(WithNGrams, CNN):
 @register("rcnn_ngram")
 class NGramRCNN(WithNGrams, RCNN):
     """An `rcnn` plus a logistic regression on n-grams weighted by naive Bayes."""
+
+
+@register("region_ngram")
+class NGramRegionRNN(WithNGrams, RegionRNN):
+    """A `region` plus a logistic regression on n-grams weighted by naive Bayes."""

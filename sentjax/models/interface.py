@@ -27,6 +27,7 @@ class Abilities(NamedTuple):
 
     fit: (texts of ids, labels, weights, unlabelled texts of ids) -> the collections that are counted or solved for.
     language_loss: (variables, inputs, key, train) -> each text's mean loss for predicting its next words.
+    language_options: the model's options that only `language_loss` reads.
     layers_above: the name of a top-level parameter -> how far it is from the head.
     unread: () -> the settings that its options leave without effect, such as "options.bits", each with the reason.
     fit_forms: the forms of labels that `fit` takes: "one class", "several labels" or "a number".
@@ -41,6 +42,7 @@ class Abilities(NamedTuple):
     fit_forms: tuple[str, ...] = ("one class",)
     run_variants: Callable[[Variables, np.ndarray, Texts], np.ndarray] | None = None
     attention_weights: Callable[[Variables, Inputs], jax.Array] | None = None
+    language_options: tuple[str, ...] = ()
 
 
 class Model(abc.ABC):

@@ -75,6 +75,7 @@ class LinenModel(Model):
         return Abilities(
             fit=getattr(self.module, "fit", None),
             language_loss=self._language_loss if getattr(self.module, "language_loss", None) else None,
+            language_options=getattr(self.module, "language_options", ()),
             layers_above=getattr(self.module, "layers_above", None),
             unread=getattr(self.module, "unread", dict),
             fit_forms=getattr(self.module, "fit_forms", Abilities().fit_forms),

@@ -38,6 +38,7 @@ Sizes = Annotated[tuple[int, ...], AllowedSizes("a tuple of whole numbers of at 
 Rate = Annotated[float, Allowed("a number of at least 0 and below 1", 0, 1 - 1e-9)]
 Share = Annotated[float, Allowed("a number from 0 to 1", 0, 1)]
 Positive = Annotated[float, Allowed("a number above 0", 1e-30)]
+Weight = Annotated[float, Allowed("a number of at least 0", 0)]
 Pooling = Literal["max", "mean", "both"]
 StatePooling = Literal["last", "max", "mean", "both"]
 Cell = Literal["lstm", "gru"]

@@ -83,6 +83,11 @@ class Stage(abc.ABC):
         return {}
 
     @classmethod
+    def own_options(cls, outline: Outline) -> Sequence[str]:
+        """The model's options that have no effect in a run without this stage."""
+        return ()
+
+    @classmethod
     def check_data(cls, splits: Splits) -> None:
         """Refuses data that it cannot learn from, before anything is written. By default it needs a validation set."""
         if not splits.validation:

@@ -55,6 +55,10 @@ class Language(Stage):
             return f"{outline.config['model']} is no language model"
         return "the run in `start_from` is a classifier already" if outline.is_trained else None
 
+    @classmethod
+    def own_options(cls, outline: Outline) -> Sequence[str]:
+        return outline.abilities.language_options
+
     def run(self, variables: Variables) -> Outcome:
         job = self.job
         settings, optimizer = LanguageSettings.of(job.config), OptimizerSettings.of(job.config)

@@ -213,7 +213,7 @@ class Continued(Origin):
 
 
 ORIGINS = Registry[type[Origin]]("origin")  # By the name of a model whose reader or options follow from the data.
-for _model in ("nb", "binb", "cnn_ngram", "rcnn_ngram"):
+for _model in ("nb", "binb", "cnn_ngram", "rcnn_ngram", "region_ngram"):
     ORIGINS.add(_model, Hashed)
 
 

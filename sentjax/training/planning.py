@@ -103,6 +103,15 @@ def _unread_by_stages(listed: Sequence[str], stages: list[type[Stage]], outline:
     return {name: reason for name, reason in reasons.items() if name not in read and name not in _UNLABELLED}
 
 
+def _unread_options(stages: list[type[Stage]], outline: Outline) -> dict[str, str]:
+    reasons = {name: reason for name, reason in outline.abilities.unread().items() if name.startswith("options.")}
+    for stage in STAGES.values():
+        if stage not in stages:
+            reason = f"only the stage {stage.name} reads it, which this run leaves out"
+            reasons |= {f"options.{name}": reason for name in stage.own_options(outline)}
+    return reasons
+
+
 def plan(config: Mapping[str, Json]) -> Plan:
     """Checks every setting that the run reads. It reads no data."""
     settings, origin = RunSettings.of(config), origin_of(config)
@@ -118,7 +127,7 @@ def plan(config: Mapping[str, Json]) -> Plan:
     if "metric" not in unread:
         check_choice("metric", config["metric"], TASKS[settings.task].epoch_metrics)
     unread |= origin.unread()
-    unread |= {name: reason for name, reason in outline.abilities.unread().items() if name.startswith("options.")}
+    unread |= _unread_options(stages, outline)
     takers = [stage for stage in stages if stage.takes_unlabelled and "unlabelled" not in stage.unread(outline)]
     if not takers and not origin.takes_unlabelled:
         reason = "unlabelled texts serve word2vec, topics and some stages and losses, and this run has none of them"

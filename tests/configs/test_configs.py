@@ -72,6 +72,7 @@ def test_a_bad_setting_is_refused(name, value):
         ("nb", "unlabelled", True, "has none of them"),
         ("cnn", "pretrain_epochs", 1, "no language model"),
         ("ulmfit", "pretrain_texts", 100, "`pretrain_epochs` is 0"),
+        ("ulmfit", "options.foresight", 1.0, "only the stage language"),
         ("cnn", "vector_epochs", 3, "not word2vec"),
         ("cnn", "keep_negations", False, "stop_words"),
         ("cnn", "phrases", False, "no labelled phrases"),
