@@ -73,7 +73,8 @@ _FEW_LABELS: Changes = {
     "vectors": "word2vec",
     "vector_epochs": 3,
     "word_dropout": 0.2,
-    "epochs": 12,
+    "learning_rate": 0.004,
+    "epochs": 8,
     "patience": 0,
 }
 _PRETRAINED: Changes = {"pretrain_epochs": 1, "pretrain_learning_rate": 0.008, "learning_rate": 0.005}
