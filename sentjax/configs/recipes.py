@@ -79,12 +79,30 @@ _FEW_LABELS: Changes = {
 }
 _PRETRAINED: Changes = {"pretrain_epochs": 1, "pretrain_learning_rate": 0.008, "learning_rate": 0.005}
 
+# Kalchbrenner et al. (2014) fix the optimizer and the kind of penalty. The numbers and the neutral phrases are ours.
+_KALCHBRENNER: Changes = {
+    "data": "sst",
+    "punctuation": True,
+    "optimizer": "adagrad",
+    "learning_rate": 0.07,
+    "l2": 1e-5,
+    "embedding_l2": 3e-4,
+    "unlabelled": True,
+    "neutral": 1.5,
+    "batch_size": 64,
+    "epochs": 4,
+    "patience": 0,
+    "average": 0.999,
+}
+
 # Strong weight decay matters here: it shrinks the vectors of rare words, which would otherwise memorize their phrases.
-_SST: Changes = {
+_RECNTN: Changes = {
     "data": "sst",
     "learning_rate": 2e-3,
     "schedule": "slanted",
+    "weight_decay": 0.7,
     "batch_size": 128,
+    "epochs": 5,
     "patience": 0,
     "clip_norm": 1.0,
     "average": 0.995,
@@ -184,8 +202,8 @@ _RECIPES: dict[str, Recipe] = {
     ),
     "sst_nb": Recipe("nb", {}, {"data": "sst"}),
     "sst_binb": Recipe("binb", {}, {"data": "sst"}),
-    "sst_recntn": Recipe("recntn", {}, _SST | {"weight_decay": 0.7, "epochs": 5}),
-    "sst_dcnn": Recipe("dcnn", {}, _SST | {"weight_decay": 0.5, "adversarial": 0.08, "epochs": 3}),
+    "sst_recntn": Recipe("recntn", {}, _RECNTN),
+    "sst_dcnn": Recipe("dcnn", {}, _KALCHBRENNER),
     "weibo_best": Recipe(
         "cnn_ngram",
         {"embed_dim": 96, "width": 256, "order": 3, "share": 0.5},

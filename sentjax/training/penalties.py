@@ -3,14 +3,31 @@
 import jax
 import jax.numpy as jnp
 import optax
+from flax import traverse_util
 
+from sentjax.errors import UserError
 from sentjax.training.losses import Forward, register_loss
+from sentjax.types import Tree
+
+
+def _half_of_squares(tree: Tree) -> jax.Array:
+    return optax.tree.vdot(tree, tree) / 2
 
 
 @register_loss("l2")
 def l2(forward: Forward, strength: float) -> jax.Array:
     """Half the sum of the parameters' squares. Unlike `weight_decay`, it passes through the optimizer's scaling."""
-    return strength / 2 * optax.tree.vdot(forward.variables["params"], forward.variables["params"])
+    return strength * _half_of_squares(forward.variables["params"])
+
+
+@register_loss("embedding_l2")
+def embedding_l2(forward: Forward, strength: float) -> jax.Array:
+    """`l2` on the embeddings alone, where rare words would otherwise memorize their texts."""
+    params = traverse_util.flatten_dict(forward.variables["params"])
+    tables = [table for path, table in params.items() if path[-1] == "embedding"]
+    if not tables:
+        raise UserError("This model has no table called 'embedding'; leave embedding_l2 at 0.")
+    return strength * _half_of_squares(tables)
 
 
 @register_loss("neutral", takes_unlabelled=True)
