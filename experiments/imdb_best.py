@@ -1,6 +1,6 @@
 """python experiments/imdb_best.py --workdir=runs/imdb_best
 
-An RCNN mixed with regressions on n-grams and their topics, then self-trained on the unlabelled reviews.
+A recurrent network, pretrained and self-trained on the unlabelled reviews, and mixed with regressions on n-grams.
 """
 
 from ml_collections import ConfigDict
