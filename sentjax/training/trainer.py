@@ -185,9 +185,10 @@ def train_run(
     devices.cache_compilations()
     workdir, config = user_path(workdir), json.loads(json.dumps(config))
     planned = plan(config)
-    resuming.existing(workdir, config, planned.unread)  # Refuses before the data is read.
+    earlier = resuming.existing(workdir, config, planned.unread)  # Refuses before the data is read.
     splits = splits or load_splits(config, examples)
-    _check_data(planned, splits)
+    if not (earlier and earlier.finished):  # A study opens a finished run without reading the unlabelled texts.
+        _check_data(planned, splits)
     with claim(workdir) if devices.is_primary() else contextlib.nullcontext():
         run = resuming.existing(workdir, config, planned.unread)
         if run:

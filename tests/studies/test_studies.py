@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 import samples
 
+import sentjax
 from sentjax import configs
+from sentjax.datasets import DataSet, Examples
 from sentjax.errors import UserError
 from sentjax.runs import Run
 from sentjax.studies import seeds
@@ -33,6 +35,25 @@ def test_a_sweep_ranks_by_validation_and_resumes(cli, reviews_csv, tmp_path):
     assert best["test_accuracy"] == Run.open(tmp_path / best["folder"] / "seed0").result()["test"]["accuracy"]
     status, out, err = cli(*command, "--seeds=2")
     assert err.count("already finished") == 2 and "± 0.000" in (tmp_path / "table.md").read_text("utf-8")
+
+
+def test_a_finished_self_trained_run_is_opened_without_its_unlabelled_texts(tmp_path):
+    loaded = []
+
+    @sentjax.register_dataset("with_more_texts")
+    class WithMoreTexts(DataSet):
+        parts = ("train", "unlabelled")
+
+        def load(self, part):
+            loaded.append(part)
+            return Examples.of(*samples.corpus(60)) if part == "train" else Examples.of(samples.corpus(20, seed=1)[0])
+
+    settings = {"data": "with_more_texts", "unlabelled": True, "epochs": 1, "self_training_epochs": 1}
+    config = configs.checked(configs.base("cnn_shallow", {"embed_dim": 4, "width": 4}, **settings))
+    (trained,) = seeds.train_seeds(config, tmp_path, 1, seeds.SplitsCache())
+    loaded.clear()
+    (opened,) = seeds.train_seeds(config, tmp_path, 1, seeds.SplitsCache())
+    assert opened.result() == trained.result() and loaded == ["train"]
 
 
 def test_a_setting_needs_only_one_run_of_a_sweep_to_read_it():
