@@ -67,14 +67,14 @@ def _plot(path: Path, records: Sequence[Record], title: str) -> None:
     figure.savefig(path)
 
 
-def _caption(data: str, counts: Mapping[str, int], costly: Sequence[str]) -> str:
+def _caption(data: str, first_row: str, counts: Mapping[str, int], costly: Sequence[str]) -> str:
     caption = (
-        f"Our figures are on {data}: {counts['train']:,} training and {counts['test']:,} test texts, of which "
-        f"{counts['test_leaked']:,} are also in training. They are means ± standard deviations over `seeds` runs. "
-        "The paper's are on its own data and split."
+        f"Our figures are on {data}, where {first_row} has {counts['train']:,} training and {counts['test']:,} test "
+        f"texts, of which {counts['test_leaked']:,} are also in training. They are means ± standard deviations over "
+        "`seeds` runs. The paper's are on its own data and split."
     )
     if costly:
-        caption += f" On a CPU, the budget for each of {', '.join(costly)} is one seed, in up to 45 minutes."
+        caption += f" On a CPU, the budget for each of {', '.join(costly)} is one seed."
     return caption
 
 
@@ -122,7 +122,7 @@ def reproduce(
             records.append({"row": baseline.__name__} | _scores([test], with_f1))
 
     data = Path(planned[0]["data"]).name
-    caption = _caption(data, splits.counts, costly)
+    caption = _caption(data, next(iter(chosen)), splits.counts, costly)
     save(ledger, records, caption)
     with ledger.writing("table.png") as scratch:
         _plot(scratch, records, data)
