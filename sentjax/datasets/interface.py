@@ -17,6 +17,7 @@ class DataSet(abc.ABC):
     Attributes:
         parts: What `load` can give: "train", and any others of `PARTS`. A missing validation or test set is held out
             of the training set. "phrases" is a larger training set, which the setting of that name chooses.
+        unlabelled_are_neutral: Whether its unlabelled texts are known to take no side, as the loss `neutral` needs.
         group_by: A column of the training set. Rows that share a value in it are held out together.
         label_names: The classes of the labels 0, 1, ... in the file that the set is made from, for recipes that may
             be pointed at a copy of that file.
@@ -24,6 +25,7 @@ class DataSet(abc.ABC):
 
     parts: ClassVar[tuple[str, ...]] = ("train",)
     group_by: ClassVar[str | None] = None
+    unlabelled_are_neutral: ClassVar[bool] = False
     label_names: ClassVar[tuple[str, ...]] = ()
 
     @abc.abstractmethod

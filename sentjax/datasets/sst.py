@@ -66,6 +66,7 @@ class Sst(Published):
     """Its texts are `Parsed`, so a reader can give a model their trees. Its unlabelled ones are the neutral phrases."""
 
     parts = ("train", "phrases", "validation", "test", "unlabelled")
+    unlabelled_are_neutral = True
     file = "trainDevTestTrees_PTB.zip"
     url = f"https://nlp.stanford.edu/sentiment/{file}"
     sha256 = "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc"

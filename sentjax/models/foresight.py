@@ -11,6 +11,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
 
+from sentjax.errors import UserError
 from sentjax.models.layers import Array, valid
 from sentjax.text import UNKNOWN_ID
 
@@ -44,6 +45,8 @@ def _nearness(size: int, reads_backwards: bool) -> np.ndarray:
 
 def foresight_loss(directions: Sequence[Guesses], words_BMD: Array, ids_BM: Array, lengths_B: Array) -> Array:
     """[B]: the mean logistic loss over pairs of a state and a word. Padding and unknown words do not count."""
+    if len(ids_BM) < 2:
+        raise UserError("Foresight tells one text's words from another's; set batch_size to 2 or more.")
     size = ids_BM.shape[1]
     worth_BM = jnp.clip((ids_BM - UNKNOWN_ID) / _COMMON_WORDS, 0, 1) ** 0.5
     own = _Candidates(words_BMD, worth_BM, sign=1)

@@ -72,22 +72,29 @@ class TermSettings(Settings):
         return {} if getattr(self, name) else dict.fromkeys(others, f"`{name}` is 0")
 
 
+WhyIdle = Callable[[Mapping[str, Json]], str | None]
+
+
 class LossTerm(NamedTuple):
     function: Callable[..., jax.Array]
     settings: type[TermSettings]
     takes_unlabelled: bool
+    why_idle: WhyIdle | None
 
 
 TERMS = Registry[LossTerm]("loss term")
 Function = TypeVar("Function", bound=Callable[..., jax.Array])
 
 
-def register_loss(name: str, *, takes_unlabelled: bool = False) -> Callable[[Function], Function]:
+def register_loss(
+    name: str, *, takes_unlabelled: bool = False, why_idle: WhyIdle | None = None
+) -> Callable[[Function], Function]:
     """Decorates `term(forward, strength, **settings)`, which gives one number to add to a batch's loss.
 
     `name` becomes a setting, whose value is the strength. It is 0 by default, which leaves the term out. Any further
     arguments become settings too, and need defaults that are JSON values. With `takes_unlabelled`, batches also hold
-    the run's unlabelled texts, each with the weight 0.
+    the run's unlabelled texts, each with the weight 0. `why_idle(config)` says why the term does not apply to a run, or
+    gives None if it does.
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise UserError('Name a loss with letters, digits and underscores, as in @sentjax.register_loss("mine").')
@@ -99,7 +106,7 @@ def register_loss(name: str, *, takes_unlabelled: bool = False) -> Callable[[Fun
             raise UserError(f"The loss {name!r} must take (forward, strength), and then other settings with defaults.")
         fields = [(name, float, 0.0), *((each.name, type(each.default), frozen(each.default)) for each in further)]
         settings = dataclasses.make_dataclass(name, fields, bases=(TermSettings,), frozen=True)
-        TERMS.add(name, LossTerm(function, settings, takes_unlabelled), function)
+        TERMS.add(name, LossTerm(function, settings, takes_unlabelled, why_idle), function)
         return function
 
     return add
@@ -116,6 +123,12 @@ class LossSettings(Settings):
 def loss_records() -> tuple[type[Settings], ...]:
     """The records that `supervised_loss` reads."""
     return LossSettings, *(term.settings for term in TERMS.values())
+
+
+def idle_terms(config: Mapping[str, Json]) -> dict[str, str]:
+    """The terms that do not apply to a run, each with the reason."""
+    reasons = {name: term.why_idle(config) for name, term in TERMS.items() if term.why_idle}
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def wants_unlabelled(config: Mapping[str, Json]) -> bool:

@@ -1,13 +1,16 @@
 """Loss terms that hold a model back: on the size of its weights, and on its confidence."""
 
+from collections.abc import Mapping
+
 import jax
 import jax.numpy as jnp
 import optax
 from flax import traverse_util
 
+from sentjax.datasets import DATASETS, DataSettings
 from sentjax.errors import UserError
 from sentjax.training.losses import Forward, register_loss
-from sentjax.types import Tree
+from sentjax.types import Json, Tree
 
 
 def _half_of_squares(tree: Tree) -> jax.Array:
@@ -30,7 +33,17 @@ def embedding_l2(forward: Forward, strength: float) -> jax.Array:
     return strength * _half_of_squares(tables)
 
 
-@register_loss("neutral", takes_unlabelled=True)
+def _why_none_are_neutral(config: Mapping[str, Json]) -> str | None:
+    settings = DataSettings.of(config)
+    reads_own = settings.unlabelled and "unlabelled" not in settings.unread()
+    if settings.labelled != 1:
+        return "the texts that `labelled` strips of their labels are not neutral"
+    if reads_own and not DATASETS[settings.data].unlabelled_are_neutral:
+        return f"the unlabelled texts of {settings.data} are not neutral"
+    return None if reads_own or settings.unlabelled_data else "the run has no unlabelled texts"
+
+
+@register_loss("neutral", takes_unlabelled=True, why_idle=_why_none_are_neutral)
 def neutral(forward: Forward, strength: float) -> jax.Array:
     """How far the model takes a side on the unlabelled texts, which are known to have none."""
     leaning_B = forward.divergence(jnp.zeros_like(forward.logits), forward.logits)

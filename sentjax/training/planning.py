@@ -10,7 +10,7 @@ from sentjax.settings import Settings
 from sentjax.tasks import TASKS
 from sentjax.training.interface import STAGES, Outline, Stage
 from sentjax.training.job import RunSettings
-from sentjax.training.losses import TERMS, loss_records
+from sentjax.training.losses import TERMS, idle_terms, loss_records
 from sentjax.training.origins import Origin, origin_of
 from sentjax.types import Json
 
@@ -123,7 +123,7 @@ def plan(config: Mapping[str, Json]) -> Plan:
             "use another model, such as cnn_ngram."
         )
     stages = _chosen(settings.stages, outline)
-    unread = _unread_by_stages(settings.stages, stages, outline)
+    unread = idle_terms(config) | _unread_by_stages(settings.stages, stages, outline)
     if "metric" not in unread:
         check_choice("metric", config["metric"], TASKS[settings.task].epoch_metrics)
     unread |= origin.unread()

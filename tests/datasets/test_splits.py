@@ -155,7 +155,7 @@ def test_any_run_takes_unlabelled_texts_less_the_twins_of_held_out_ones(tmp_path
         ({"data": "a.csv"}, "unlabelled phrases"),
         ({"data": "a.csv", "test_data": "b.csv"}, "unlabelled phrases test_share"),
         ({"data": "imdb"}, "phrases test_share text_column pair_column label_column encoding"),
-        ({"data": "sst", "test_data": "b.csv"}, "unlabelled test_share validation_share split_seed"),
+        ({"data": "sst", "test_data": "b.csv"}, "test_share validation_share split_seed"),
         ({"data": "the list of texts", "unlabelled_data": "b.csv"}, "unlabelled phrases label_column"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 
 import sentjax
 from sentjax import models
+from sentjax.errors import UserError
 from sentjax.models.foresight import Guesses, foresight_loss
 
 pytestmark = pytest.mark.usefixtures("quick_compiles")
@@ -36,6 +37,12 @@ def test_the_loss_is_a_weighted_mean_over_pairs_of_a_state_and_a_word_ahead(dire
     guesses, words = rng.normal(size=(2, 3, 24, 4)).astype(np.float32)
     found = foresight_loss([Guesses(guesses, reads_backwards=direction < 0)], words, ids, lengths)
     np.testing.assert_allclose(found, pair_by_pair(guesses, words, ids, lengths, direction), rtol=1e-5)
+
+
+def test_a_batch_of_one_text_is_refused():
+    vectors = np.ones((1, 4, 2), np.float32)
+    with pytest.raises(UserError, match="batch_size"):
+        foresight_loss([Guesses(vectors)], vectors, np.full((1, 4), 5), np.array([4]))
 
 
 def test_no_state_of_region_is_asked_for_a_word_that_it_has_read():

@@ -55,6 +55,14 @@ def test_the_neutral_loss_is_how_far_the_unlabelled_texts_are_from_even_odds():
     assert TERMS["neutral"].function(forward, 2.0) == pytest.approx(2 * leanings[1:3].sum() / 3, rel=1e-4)
 
 
+@pytest.mark.parametrize("changes", [{"data": "imdb"}, {"data": "reviews.csv"}, {"labelled": 0.5}])
+def test_only_texts_that_are_known_to_be_neutral_are_trained_as_such(changes):
+    assert configs.checked(configs.recipe("sst_dcnn"))["neutral"] > 0
+    assert configs.checked(configs.recipe("sst_dcnn", **changes))["neutral"] == 0
+    with pytest.raises(UserError, match="neutral has no effect"):
+        configs.checked(configs.recipe("sst_dcnn", neutral=1.0, **changes))
+
+
 @pytest.mark.parametrize(("changes", "rows"), [({}, 36), ({"virtual_adversarial": 0.1}, 252 + 4 * 36)])
 def test_unlabelled_texts_join_the_batches_only_for_a_term_that_reads_them(changes, rows):
     examples = Examples.of(*samples.corpus(400))
