@@ -57,7 +57,7 @@ class Language(Stage):
 
     @classmethod
     def own_options(cls, outline: Outline) -> Sequence[str]:
-        return outline.abilities.language_options
+        return () if outline.is_trained else outline.abilities.language_options  # A trained model keeps its options.
 
     def run(self, variables: Variables) -> Outcome:
         job = self.job

@@ -75,3 +75,11 @@ def test_ulmfit_learns_foresight_in_pretraining_and_validates_on_the_next_word_a
     assert not np.allclose(first, second)
     language = run.history()[0]
     assert language["train_loss"] > language["validation_loss"] + 5
+
+
+def test_a_run_with_foresight_can_be_trained_further(tmp_path, reviews_csv):
+    options = {"embed_dim": 4, "hidden": 4, "depth": 1, "foresight": 5.0}
+    first = tmp_path / "first"
+    sentjax.train(workdir=first, data=reviews_csv, model="ulmfit", options=options, epochs=1, pretrain_epochs=1)
+    further = sentjax.train(workdir=tmp_path / "further", start_from=str(first), epochs=1)
+    assert further.run.options["foresight"] == 5.0
